@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kappaloop.loop.clusters import Case, find_clusters
+from kappaloop.diagnosis.clusters import Case, find_clusters
 from kappaloop.stats.agreement import weight_matrix
 
 SCALES = {

@@ -13,7 +13,7 @@ import tomlkit
 from sklearn.metrics import cohen_kappa_score
 
 from kappaloop import Workspace
-from kappaloop.steps.reading import Reading
+from kappaloop.session.workspace_files import WorkspaceFiles
 
 MODELS = ("chatgpt", "falcon", "gpt-4", "llama2", "palm2")
 
@@ -44,7 +44,9 @@ def measure(source, order, vote):
             print(line)
             return vote == "majority"
         (looked,) = workspace.confirm(anyway=True).dimensions.values()
-        held = [i for i, side in Reading(root).record.sides().side.items() if side == "holdout"]
+        held = [
+            i for i, side in WorkspaceFiles(root).record.sides().side.items() if side == "holdout"
+        ]
         gold, wrong = labels(root / "gold/labels.csv"), {"1": "2", "2": "1"}
         best = max(
             cohen_kappa_score([gold[i] for i in held], [own[i] or wrong[gold[i]] for i in held])

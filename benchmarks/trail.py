@@ -14,8 +14,8 @@ from pathlib import Path
 from certified import certify, simulate, write
 from processes import KAPPALOOP, timed
 
+from kappaloop.session.step import Step, writing
 from kappaloop.steps.monitor import monitor
-from kappaloop.steps.step import Step, writing
 
 SIZES = SHORT, MIDDLE, LONG = 10, 1_000, 10_000
 CHECK_BOUND, VERIFY_BOUND = 2, 1.5

@@ -7,8 +7,8 @@ from pathlib import Path
 import typer
 
 from kappaloop.cli.commands import build
+from kappaloop.exchange.schema import config_schema
 from kappaloop.loop.states import diagram
-from kappaloop.workspace.schema import config_schema
 
 ROOT = Path(__file__).parents[1]
 TABLES = {

@@ -1,8 +1,8 @@
 """Files read as far as the arrays that κ is computed on."""
 
-from kappaloop.workspace.imports.files import read_files
-from kappaloop.workspace.imports.model import Options
-from kappaloop.workspace.imports.pairing import pair
+from kappaloop.exchange.formats.files import read_files
+from kappaloop.exchange.formats.model import Options
+from kappaloop.exchange.formats.pairing import pair
 
 
 def read_paired(gold, verdicts=None, options=None, **rest):

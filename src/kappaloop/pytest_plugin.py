@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from kappaloop.api.base import StrPath
     from kappaloop.api.workspace import Workspace
-    from kappaloop.steps.gate import Gating
+    from kappaloop.production.gate import Gating
 
 _NAME = "kappaloop"
 _ADVISORY = pytest.StashKey[str]()

@@ -12,8 +12,8 @@ import pytest
 from workbench import ROOT
 
 from kappaloop import KappaloopError, Workspace
-from kappaloop.workspace.imports.files import read_files
-from kappaloop.workspace.imports.model import Options
+from kappaloop.exchange.formats.files import read_files
+from kappaloop.exchange.formats.model import Options
 
 EXPORTS = sorted(p for p in (ROOT / "tests/fixtures/exports").iterdir() if p.suffix != ".md")
 PIECES = [b"", *(bytes([c]) for c in b"\",;\t\n\r\0[]{}:\\ .-'0\xff"), b"null", "\u2028".encode()]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from workbench import ROOT, Bench, cli, read_csv
 
-from kappaloop.steps.importing import run as importing
+from kappaloop.exchange.importing import run as importing
 
 EXPORTS = ROOT / "tests/fixtures/exports"
 

@@ -7,13 +7,13 @@ import pytest
 from jsonschema import Draft202012Validator
 from workbench import ROOT, cli
 
-from kappaloop.workspace.schema import config_schema
+from kappaloop.exchange.schema import config_schema
 
 SCHEMA = json.loads((ROOT / "docs/config.schema.json").read_text("utf-8"))
 
 
 def test_the_schema_is_that_of_the_code():
-    assert config_schema() == SCHEMA, "Run python -m kappaloop.workspace.schema"
+    assert config_schema() == SCHEMA, "Run python -m kappaloop.exchange.schema"
 
 
 def test_the_example_and_new_configs_are_valid(results, tmp_path):

@@ -8,9 +8,9 @@ from loopback import answer_in_process, verdict
 from workbench import other
 
 from kappaloop.loop.rows import HOLDOUT, on
-from kappaloop.steps import swaps
-from kappaloop.steps.reading import Reading
-from kappaloop.steps.step import Step
+from kappaloop.session import swaps
+from kappaloop.session.step import Step
+from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.verdicts import Verdict
 
 
@@ -42,7 +42,7 @@ def test_a_swap_is_caught_and_noise_is_not(live, monkeypatch):
     # Some 50,000 answers are too many for an SDK. The next test has one run over HTTP.
     monkeypatch.setattr(swaps, "consult", consult)
     kept = lost = 0
-    reading = Reading(live.root)
+    reading = WorkspaceFiles(live.root)
     with closing(reading.record):
         for _ in range(100):
             step, rates = Step(reading, live.name), [0.05]
@@ -112,7 +112,7 @@ def test_a_fixed_corpus_is_renewed_by_judging_it_again(live, monkeypatch):
     assert "this fixed corpus, and nothing else" in frozen["certificate"]["claim"]
     assert "Fixed corpus: It only sees our regression set." in frozen["certificate"]["waivers"]
     later = datetime.now(UTC).replace(microsecond=0) + timedelta(days=40)
-    monkeypatch.setattr(Reading, "now", later)
+    monkeypatch.setattr(WorkspaceFiles, "now", later)
     assert "overdue" in live.json("check", code=1)["reason"]
     del calls[:]
     renewed = live.json("run", code=0)

@@ -10,7 +10,7 @@ import pytest
 from remembered import frozen, remembered_intervals  # noqa: F401
 
 from kappaloop.cli.app import main
-from kappaloop.steps.labelling.desk import Desk
+from kappaloop.labelling.labelling_session import LabellingSession
 from kappaloop.web.app import create_app
 from kappaloop.web.server import people_at
 
@@ -115,7 +115,7 @@ def visit(bench, told):
     """Start a session, and return its raters and then its adjudicator."""
 
     def start(*raters, adjudicator=None, host="127.0.0.1", **options):
-        desk = Desk(bench.root, [], raters, tell=told.append, **options)
+        desk = LabellingSession(bench.root, [], raters, tell=told.append, **options)
         people = people_at(desk, adjudicator)
         app = create_app(desk, people, host)
         return [Visitor(app, person) for person in people]

@@ -11,10 +11,10 @@ from urllib.request import ProxyHandler, Request, build_opener
 import pytest
 from workbench import read_csv, write_csv
 
+from kappaloop.labelling.label_lock import label_lock
 from kappaloop.record.store import Record
 from kappaloop.workspace.dimension import read_dimension
 from kappaloop.workspace.gold import read_labels
-from kappaloop.workspace.label_lock import label_lock
 
 
 def stored(bench):
@@ -171,7 +171,7 @@ def test_a_note_widens_a_file_that_has_no_column_for_it(bench, unlabelled, visit
 TORN = """
 import os, resource, signal, sys
 from pathlib import Path
-from kappaloop.workspace.label_lock import append_in_place, label_lock
+from kappaloop.labelling.label_lock import append_in_place, label_lock
 root, killed = Path(sys.argv[1]), sys.argv[2] == "killed"
 path = root / "gold/labels.csv"
 with label_lock(root):

@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 from workbench import Bench, read_csv, write_csv
 
-from kappaloop.steps.labelling.cards import choices
-from kappaloop.steps.labelling.changes import record_changes, waiting
+from kappaloop.labelling.cards import choices
+from kappaloop.labelling.changes import record_changes, waiting
 
 
 def changes(bench):

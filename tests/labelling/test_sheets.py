@@ -7,8 +7,8 @@ from workbench import Bench, read_csv, write_csv
 
 from kappaloop import Workspace
 from kappaloop.errors import InputError
-from kappaloop.workspace.sheets import read_sheet
-from kappaloop.workspace.workbook import read_sheets
+from kappaloop.files.workbook import read_sheets
+from kappaloop.labelling.sheet_reading import read_sheet
 
 
 def fill(path, leave=0):

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from scipy.stats import binom, fisher_exact
 from sklearn.metrics import cohen_kappa_score
 
-from kappaloop.loop.clusters import Case, find_clusters
+from kappaloop.diagnosis.clusters import Case, find_clusters
 from kappaloop.stats.agreement import weight_matrix
 from kappaloop.stats.enrichment import Contrast, share_log_p
 from kappaloop.stats.enrichment import tests_that_count as divisor

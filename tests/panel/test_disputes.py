@@ -11,7 +11,7 @@ import pytest
 from browser import chromium, page  # noqa: F401
 from werkzeug.serving import make_server
 
-from kappaloop.steps.labelling.desk import Desk
+from kappaloop.labelling.labelling_session import LabellingSession
 from kappaloop.web.app import create_app
 from kappaloop.web.server import people_at
 
@@ -126,7 +126,7 @@ def test_a_person_resolves_in_a_terminal(disputed):
 @pytest.fixture
 def links(disputed):
     disputed.run("panel", code=0)
-    desk = Desk(disputed.root, [], ["c"])
+    desk = LabellingSession(disputed.root, [], ["c"])
     people = people_at(desk, "lead")
     served = make_server("127.0.0.1", 0, create_app(desk, people, "127.0.0.1"), threaded=True)
     threading.Thread(target=served.serve_forever, daemon=True).start()

@@ -3,10 +3,10 @@ import pytest
 from scipy.stats import entropy as scipy_entropy
 from sklearn.metrics import cohen_kappa_score
 
+from kappaloop.improve.panel.similar import most_similar
 from kappaloop.loop.panel import decide, fit_weights, share_in_top
 from kappaloop.loop.policy import Policy
 from kappaloop.loop.rows import Row
-from kappaloop.loop.similar import most_similar
 from kappaloop.stats.voting import entropy
 
 NOMINAL = Policy(labels=["a", "b", "c", "d"])

@@ -222,9 +222,9 @@ def leaving_the_error_out_of_the_holdout(rewrite):
 
 def remeasure(rewrite, number):
     """Make a look's figures, and its certificate's, those of its rewritten evidence."""
+    from kappaloop.audit.recompute import Evidence
     from kappaloop.loop.standing import Snapshot
     from kappaloop.record.objects import Objects
-    from kappaloop.steps.audit.recompute import Evidence
 
     evidence = Snapshot(**rewrite.entries[number - 1]["evidence"])
     found = Evidence(Objects(rewrite.objects)).measure(evidence, "holdout", None)

@@ -17,7 +17,7 @@ from kappaloop.loop.model import canonical
 from kappaloop.loop.states import TABLE
 from kappaloop.record.entry import hash_of
 from kappaloop.report.html import images
-from kappaloop.steps.step import Step, writing
+from kappaloop.session.step import Step, writing
 
 
 def source(bench, *arguments):

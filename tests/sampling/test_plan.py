@@ -4,7 +4,7 @@ import pytest
 from pools import files, label, make_pool
 from workbench import cli
 
-from kappaloop.loop.planning import still_missing
+from kappaloop.labelling.designs import still_missing
 
 
 def alone(tmp_path, *flags):

@@ -10,7 +10,7 @@ from pools import label, make_pool
 from sklearn.metrics import cohen_kappa_score
 from workbench import read_csv, write_csv
 
-from kappaloop.loop.allocation import Stratum, allocate, weigh
+from kappaloop.labelling.allocation import Stratum, allocate, weigh
 from kappaloop.stats.agreement import weight_matrix
 from kappaloop.stats.interval import interval
 from kappaloop.stats.pairs import Pairs

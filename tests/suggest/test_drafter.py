@@ -1,4 +1,4 @@
-from kappaloop.steps.suggest.author import drafter
+from kappaloop.improve.suggest.author import drafter
 from kappaloop.workspace.config import JudgeConfig
 
 

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kappaloop.errors import InputError
+from kappaloop.improve.prompt_edit import Section, append_to_section
 from kappaloop.workspace.prompt import Prompt
-from kappaloop.workspace.prompt_edit import Section, append_to_section
 
 LAYOUTS = [
     "Is {{ answer }} right?",

@@ -9,10 +9,10 @@ import pytest
 from paired import read_paired
 
 from kappaloop.errors import InputError
+from kappaloop.exchange.formats import coding
+from kappaloop.exchange.formats.files import read_files
+from kappaloop.exchange.formats.model import Options
 from kappaloop.stats.agreement import confusion, kappa, weight_matrix
-from kappaloop.workspace.imports import coding
-from kappaloop.workspace.imports.files import read_files
-from kappaloop.workspace.imports.model import Options
 
 EXPECTED = {"a": ("yes", "yes"), "b": ("no", "yes"), "c": ("no", None)}
 GOLD = "id,label a,yes b,no c,no"

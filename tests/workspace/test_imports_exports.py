@@ -10,8 +10,8 @@ import pytest
 from paired import read_paired
 
 from kappaloop.errors import InputError
-from kappaloop.workspace.imports.files import read_files
-from kappaloop.workspace.imports.model import Options
+from kappaloop.exchange.formats.files import read_files
+from kappaloop.exchange.formats.model import Options
 
 EXPORTS = Path(__file__).parents[1] / "fixtures" / "exports"
 EMAILS = ["rater-a@example.com", "rater-b@example.com"]

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from kappaloop.errors import InputError
-from kappaloop.workspace.scale import MAX_LABELS, Scale, spell, spell_id
+from kappaloop.files.cells import spell, spell_id
+from kappaloop.workspace.scale import MAX_LABELS, Scale
 
 
 @pytest.mark.parametrize(

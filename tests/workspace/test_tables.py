@@ -11,10 +11,11 @@ import pytest
 import xlsxwriter
 
 from kappaloop.errors import InputError, Unfinished
-from kappaloop.workspace import grid, sources
-from kappaloop.workspace.sources import MAX_NESTING
-from kappaloop.workspace.tables import read_records, read_rows, read_text
-from kappaloop.workspace.writing import append_rows, csv_text, write_atomic
+from kappaloop.files import grid
+from kappaloop.files import text as sources
+from kappaloop.files.tables import read_records, read_rows, read_text
+from kappaloop.files.text import MAX_NESTING
+from kappaloop.files.writing import append_rows, csv_text, write_atomic
 
 COLUMNS = ("id", "label")
 ROWS = [("007", "yes"), ("7", "N/A"), ("é", "")]
@@ -217,7 +218,7 @@ def test_a_failed_write_leaves_the_old_file_alone(save, tmp_path, monkeypatch):
 
 def test_reading_loads_no_heavy_library():
     program = (
-        "import sys, kappaloop.workspace.writing\n"
+        "import sys, kappaloop.files.writing\n"
         "print([name for name in ('numpy', 'python_calamine') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"

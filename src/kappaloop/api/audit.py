@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from kappaloop.api.base import Commands
 
 if TYPE_CHECKING:
-    from kappaloop.steps.audit.history import Log, Shown
-    from kappaloop.steps.audit.verify import Verification
-    from kappaloop.steps.results import Result
+    from kappaloop.audit.log import Log
+    from kappaloop.audit.show import Shown
+    from kappaloop.audit.verify import Verification
+    from kappaloop.session.results import Result
 
 
 class AuditCommands(Commands):
@@ -24,20 +25,20 @@ class AuditCommands(Commands):
         until: date | str | None = None,
     ) -> "Log":
         """The recorded steps, oldest first. `since` and `until` are UTC days, and included."""
-        from kappaloop.steps.audit.dates import parse_day
-        from kappaloop.steps.audit.history import Filters, log
-        from kappaloop.steps.reading import Reading
+        from kappaloop.audit.dates import parse_day
+        from kappaloop.audit.log import Filters, log
+        from kappaloop.session.workspace_files import WorkspaceFiles
 
-        reading = Reading(self.root)
-        days = [None if d is None else parse_day(d, reading.now.date()) for d in (since, until)]
-        return log(reading, dimensions, Filters(step, actor, result, version, *days))
+        workspace = WorkspaceFiles(self.root)
+        days = [None if d is None else parse_day(d, workspace.now.date()) for d in (since, until)]
+        return log(workspace, dimensions, Filters(step, actor, result, version, *days))
 
     def audit_show(self, what: str | int, dimension: str | None = None) -> "Shown":
         """A step by its number or hash, a version such as "v2", or the latest "certificate"."""
-        from kappaloop.steps.audit.history import show
-        from kappaloop.steps.reading import Reading
+        from kappaloop.audit.show import show
+        from kappaloop.session.workspace_files import WorkspaceFiles
 
-        return show(Reading(self.root), str(what), dimension)
+        return show(WorkspaceFiles(self.root), str(what), dimension)
 
     def audit_verify(
         self, *dimensions: str, head: str | Sequence[str] = (), against: str | None = None
@@ -46,16 +47,16 @@ class AuditCommands(Commands):
 
         The record must also hold each `head`, and every entry that the git commit `against` has.
         """
-        from kappaloop.steps.audit.verify import verify
-        from kappaloop.steps.reading import Reading
+        from kappaloop.audit.verify import verify
+        from kappaloop.session.workspace_files import WorkspaceFiles
 
         heads = [head] if isinstance(head, str) else head
-        return verify(Reading(self.root), dimensions, heads, against)
+        return verify(WorkspaceFiles(self.root), dimensions, heads, against)
 
     def audit_join(self, *dimensions: str) -> "Result":
         """After a git merge of two branches that both took steps, keep both histories."""
-        from kappaloop.steps.audit.join import join
-        from kappaloop.steps.step import writing
+        from kappaloop.audit.join import join
+        from kappaloop.session.step import writing
 
-        with writing(self.root) as reading:
-            return join(reading, dimensions)
+        with writing(self.root) as workspace:
+            return join(workspace, dimensions)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kappaloop.errors import InputError
-from kappaloop.workspace.scale import spell
+from kappaloop.files.cells import spell
 
 _MISSING = ("NAType", "NaTType", "MaskedConstant")
 

@@ -13,6 +13,6 @@ class DemoCommands(Commands):
     def demo(self, folder: StrPath | None = None) -> "Demo":
         """Replay the example through the real steps, in a new folder inside this one."""
         from kappaloop.api.story import replay
-        from kappaloop.steps.demo import Example
+        from kappaloop.exchange.demo import Example
 
         return replay(Example(self.root, Path(folder) if folder else None))

@@ -11,10 +11,10 @@ from kappaloop.api import notebook
 from kappaloop.api.base import Commands, StrPath
 
 if TYPE_CHECKING:
+    from kappaloop.exchange.export import Export
+    from kappaloop.exchange.formats.model import Options
+    from kappaloop.exchange.importing.run import Import
     from kappaloop.loop.measurement import Measurement
-    from kappaloop.steps.export import Export
-    from kappaloop.steps.importing.run import Import
-    from kappaloop.workspace.imports.model import Options
 
 notebook.install()
 
@@ -42,7 +42,7 @@ class FileCommands(Commands):
         source: str | None = None,
     ) -> "Measurement":
         """Measure a judge against gold, from one file or two. It needs no workspace."""
-        from kappaloop.steps.agree import agree
+        from kappaloop.exchange.agree import agree
 
         options = _options(id, gold, rater, judge, dimension, labels, encoding, source)
         judged = self._input(verdicts) if verdicts else None
@@ -70,8 +70,8 @@ class FileCommands(Commands):
 
         `force` allows it to replace labels and items, and to void a certificate.
         """
-        from kappaloop.steps.importing.run import run_import
-        from kappaloop.steps.importing.sources import Request
+        from kappaloop.exchange.importing.run import run_import
+        from kappaloop.exchange.importing.sources import Request
 
         options = _options(id, gold, rater, judge, dimension, labels, encoding, source)
         paths, fields = list(map(self._input, files)), self._input(items) if items else None
@@ -90,12 +90,12 @@ class FileCommands(Commands):
 
         `format` is "csv" or "phoenix". With no `output`, the result's `text` has the content.
         """
-        from kappaloop.steps.export import export
-        from kappaloop.steps.reading import Reading
+        from kappaloop.exchange.export import export
+        from kappaloop.session.workspace_files import WorkspaceFiles
 
         target = self.root / output if output else None
         judged = self._input(verdicts) if verdicts else None
-        return export(Reading(self.root), what, dimensions, format, target, judged)
+        return export(WorkspaceFiles(self.root), what, dimensions, format, target, judged)
 
 
 def _options(
@@ -108,8 +108,8 @@ def _options(
     encoding: str,
     source: str | None,
 ) -> "Options":
-    from kappaloop.workspace.imports.model import Options
-    from kappaloop.workspace.scale import spell
+    from kappaloop.exchange.formats.model import Options
+    from kappaloop.files.cells import spell
 
     listed = labels.split(",") if isinstance(labels, str) else () if labels is None else labels
     columns = _names(gold), _names(rater), _names(judge), _names(dimension)

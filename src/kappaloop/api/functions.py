@@ -19,8 +19,8 @@ from kappaloop.loop.model import Model
 
 if TYPE_CHECKING:
     from kappaloop.api.columns import Column
+    from kappaloop.exchange.formats.pairing import Paired
     from kappaloop.loop.policy import Policy
-    from kappaloop.workspace.imports.pairing import Paired
 
 notebook.install()
 
@@ -64,9 +64,9 @@ def cohens_kappa(
     value of either argument is a label. Weights need it, unless the labels are numbers.
     """
     from kappaloop.api.columns import column
+    from kappaloop.exchange.agreement import answered, named_weights
+    from kappaloop.exchange.formats.inference import infer_scale
     from kappaloop.stats.agreement import confusion, kappa, weight_matrix
-    from kappaloop.steps.agreement import answered, named_weights
-    from kappaloop.workspace.imports.inference import infer_scale
 
     with _in_python_terms():
         rated, judged = column("gold", gold), column("judge", judge)
@@ -99,8 +99,8 @@ def calibration_report(
     `labels`, the scale is that of the raters.
     """
     from kappaloop.api.columns import column, raters
-    from kappaloop.steps.agree import remarks
-    from kappaloop.steps.agreement import measure_paired
+    from kappaloop.exchange.agree import remarks
+    from kappaloop.exchange.agreement import measure_paired
 
     with _in_python_terms():
         settled = None if adjudicated is None else column("adjudicated", adjudicated)
@@ -136,10 +136,10 @@ def _paired(
 ) -> tuple[dict[str, Any], "Paired", "Policy"]:
     """The columns go the way of a file's, so that both give the same figures."""
     from kappaloop.api.columns import column, joined
+    from kappaloop.exchange.agreement import named_weights
+    from kappaloop.exchange.formats.model import Imported, Run
+    from kappaloop.exchange.formats.pairing import pair
     from kappaloop.loop.policy import Policy
-    from kappaloop.steps.agreement import named_weights
-    from kappaloop.workspace.imports.model import Imported, Run
-    from kappaloop.workspace.imports.pairing import pair
 
     weighting, found = named_weights(weights), Imported()
     columns = [*rated, *filter(None, [settled]), judged]

@@ -3,16 +3,16 @@
 from datetime import date
 
 from kappaloop.api.base import Commands
-from kappaloop.steps.results import Result
+from kappaloop.session.results import Result
 
 
 class GatingCommands(Commands):
     def status(self, *dimensions: str) -> Result:
         """Where each dimension stands, and what is due."""
-        from kappaloop.steps.reading import Reading
-        from kappaloop.steps.status import status
+        from kappaloop.session.status import status
+        from kappaloop.session.workspace_files import WorkspaceFiles
 
-        return status(Reading(self.root), dimensions)
+        return status(WorkspaceFiles(self.root), dimensions)
 
     def check(
         self, *dimensions: str, at: date | str | None = None, without_items: bool = False
@@ -22,15 +22,15 @@ class GatingCommands(Commands):
         A past day `at` is answered from the recorded steps, and a future one from the due date.
         `without_items` checks all but the items, where their file is absent.
         """
-        from kappaloop.steps.reading import Reading
-        from kappaloop.steps.status import check
+        from kappaloop.session.status import check
+        from kappaloop.session.workspace_files import WorkspaceFiles
 
-        reading, day = Reading(self.root), None
+        workspace, day = WorkspaceFiles(self.root), None
         if at is not None:
-            from kappaloop.steps.audit.dates import parse_day
-            from kappaloop.steps.audit.past import check_past
+            from kappaloop.audit.check_at import check_past
+            from kappaloop.audit.dates import parse_day
 
-            day = parse_day(at, reading.now.date())
-            if day < reading.now.date():
-                return check_past(reading, dimensions, day)
-        return check(reading, dimensions, day=day, without_items=without_items)
+            day = parse_day(at, workspace.now.date())
+            if day < workspace.now.date():
+                return check_past(workspace, dimensions, day)
+        return check(workspace, dimensions, day=day, without_items=without_items)

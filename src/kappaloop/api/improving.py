@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from kappaloop.api.base import Commands
 
 if TYPE_CHECKING:
-    from kappaloop.steps.results import Result
+    from kappaloop.session.results import Result
 
 
 class ImprovingCommands(Commands):
@@ -23,9 +23,9 @@ class ImprovingCommands(Commands):
         the judge's own, and "none" leaves only examples. `apply` writes the best edit that the last
         run showed, or searches first if there was no run, or `model` is another.
         """
-        from kappaloop.steps.step import Options, writing
-        from kappaloop.steps.suggest.command import suggest
+        from kappaloop.improve.suggest.command import suggest
+        from kappaloop.session.step import Options, writing
 
         options = Options(max_cost=max_cost, dry_run=dry_run)
-        with writing(self.root) as reading:
-            return suggest(reading, dimensions, model, options, apply=apply)
+        with writing(self.root) as workspace:
+            return suggest(workspace, dimensions, model, options, apply=apply)

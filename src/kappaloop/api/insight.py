@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from kappaloop.api.base import Commands, StrPath
 
 if TYPE_CHECKING:
-    from kappaloop.steps.diff import Diffs
-    from kappaloop.steps.probe import Probes
-    from kappaloop.steps.results import Result
+    from kappaloop.diagnosis.diff import Diffs
+    from kappaloop.diagnosis.probe import Probes
+    from kappaloop.session.results import Result
 
 
 class InsightCommands(Commands):
@@ -27,15 +27,15 @@ class InsightCommands(Commands):
         """
         from kappaloop.errors import InputError
         from kappaloop.loop.causes import Review
+        from kappaloop.session.workspace_files import WorkspaceFiles
         from kappaloop.steps import attribute
-        from kappaloop.steps.reading import Reading
 
         review = Review.parse([causes] if isinstance(causes, str) else causes, accept)
         if not show:
             return attribute.ranked(attribute.record(self.root, dimensions, review, note))
         if review.given or note:
             raise InputError("--show records nothing. Leave it out to record causes or a note.")
-        return attribute.ranked(attribute.show(Reading(self.root), dimensions))
+        return attribute.ranked(attribute.show(WorkspaceFiles(self.root), dimensions))
 
     def probe(
         self,
@@ -51,18 +51,18 @@ class InsightCommands(Commands):
         Each file holds another run's verdicts; `reworded` may instead be a prompt (.md). With no
         file, a live judge is asked. Nothing is recorded.
         """
-        from kappaloop.steps.probe import KINDS, probe
-        from kappaloop.steps.reading import Reading
-        from kappaloop.steps.step import Options
+        from kappaloop.diagnosis.probe import KINDS, probe
+        from kappaloop.session.step import Options
+        from kappaloop.session.workspace_files import WorkspaceFiles
 
         given = zip(KINDS, (swapped, repeat, reworded), strict=True)
         files = {kind: self._input(path) for kind, path in given if path is not None}
         options = Options(max_cost=max_cost, dry_run=dry_run)
-        return probe(Reading(self.root), dimensions, files, options)
+        return probe(WorkspaceFiles(self.root), dimensions, files, options)
 
     def audit_diff(self, before: str, after: str, *dimensions: str) -> "Diffs":
         """What changed between two versions, such as "v1" and "v2", and what that did to κ."""
-        from kappaloop.steps.diff import diff
-        from kappaloop.steps.reading import Reading
+        from kappaloop.diagnosis.diff import diff
+        from kappaloop.session.workspace_files import WorkspaceFiles
 
-        return diff(Reading(self.root), before, after, dimensions)
+        return diff(WorkspaceFiles(self.root), before, after, dimensions)

@@ -7,9 +7,9 @@ from kappaloop.api.base import Commands, StrPath
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from kappaloop.steps.exports import Exported
-    from kappaloop.steps.gate import Gating
-    from kappaloop.steps.judge import Judging
+    from kappaloop.production.gate import Gating
+    from kappaloop.production.items import Exported
+    from kappaloop.production.judge import Judging
 
 
 class JudgingCommands(Commands):
@@ -17,11 +17,11 @@ class JudgingCommands(Commands):
         self, *dimensions: str, sample: StrPath | None = None, output: StrPath | None = None
     ) -> "Exported":
         """The ids and inputs that an outside judge needs, the holdout's among them."""
-        from kappaloop.steps.exports import export
-        from kappaloop.steps.reading import Reading
+        from kappaloop.production.items import export
+        from kappaloop.session.workspace_files import WorkspaceFiles
 
         name = None if sample is None else str(sample)
-        return export(Reading(self.root), dimensions, name, self._destination(output))
+        return export(WorkspaceFiles(self.root), dimensions, name, self._destination(output))
 
     def judge(
         self,
@@ -32,12 +32,12 @@ class JudgingCommands(Commands):
         dry_run: bool = False,
     ) -> "Judging":
         """Judge a file of items, leaving the holdout out. `output` ends in .csv or .jsonl."""
-        from kappaloop.steps.judge import judge
-        from kappaloop.steps.reading import Reading
-        from kappaloop.steps.step import Options
+        from kappaloop.production.judge import judge
+        from kappaloop.session.step import Options
+        from kappaloop.session.workspace_files import WorkspaceFiles
 
-        reading, options = Reading(self.root), Options(max_cost=max_cost, dry_run=dry_run)
-        return judge(reading, self._input(items), dimensions, self._destination(output), options)
+        workspace, options = WorkspaceFiles(self.root), Options(max_cost=max_cost, dry_run=dry_run)
+        return judge(workspace, self._input(items), dimensions, self._destination(output), options)
 
     def gate(
         self,
@@ -47,11 +47,11 @@ class JudgingCommands(Commands):
         require_certified: bool = False,
     ) -> "Gating":
         """Exit code 1 if a judge that may gate passed too few items. Any other only reports."""
-        from kappaloop.steps.gate import gate
-        from kappaloop.steps.reading import Reading
+        from kappaloop.production.gate import gate
+        from kappaloop.session.workspace_files import WorkspaceFiles
 
-        reading, path = Reading(self.root), self._input(verdicts)
-        return gate(reading, path, dimensions, min_pass_rate, require_certified=require_certified)
+        workspace, path = WorkspaceFiles(self.root), self._input(verdicts)
+        return gate(workspace, path, dimensions, min_pass_rate, require_certified=require_certified)
 
     def _destination(self, output: StrPath | None) -> "Path | None":
         return None if output is None else self.root / output

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from kappaloop.api.base import Commands, StrPath
 
 if TYPE_CHECKING:
-    from kappaloop.steps.labelling.results import Labelling
+    from kappaloop.labelling.results import Labelling
 
 
 class LabellingCommands(Commands):
@@ -19,9 +19,9 @@ class LabellingCommands(Commands):
         overlap: int | str | None = None,
     ) -> "Labelling":
         """Write one blind XLSX sheet a rater. The page is served by the command line alone."""
-        from kappaloop.steps.labelling import export as sheets
-        from kappaloop.steps.labelling.desk import Desk
+        from kappaloop.labelling import sheet_export as sheets
+        from kappaloop.labelling.labelling_session import LabellingSession
 
         names = [raters] if isinstance(raters, str) else raters
-        desk = Desk(self.root, dimensions, names, sample, overlap)
-        return sheets.export(desk, self.root / export)
+        session = LabellingSession(self.root, dimensions, names, sample, overlap)
+        return sheets.export(session, self.root / export)

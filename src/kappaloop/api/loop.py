@@ -7,18 +7,19 @@
 from functools import partial
 
 from kappaloop.api.base import Commands, StrPath
-from kappaloop.steps.results import Result
+from kappaloop.session.results import Result
 
 
 class LoopCommands(Commands):
     def split(self, *dimensions: str, renew: bool = False) -> Result:
         """Deal new items to calibration and holdout. `renew` replaces a spent holdout."""
+        from kappaloop.session.command import take_step
+        from kappaloop.session.step import writing
         from kappaloop.steps import split
-        from kappaloop.steps.step import take_step, writing
 
         action, applies = partial(split.split, renew=renew), partial(split.applies, renew=renew)
-        with writing(self.root) as reading:
-            return take_step(reading, dimensions, "split", action, applies=applies)
+        with writing(self.root) as workspace:
+            return take_step(workspace, dimensions, "split", action, applies=applies)
 
     def calibrate(
         self,
@@ -28,23 +29,25 @@ class LoopCommands(Commands):
         dry_run: bool = False,
     ) -> Result:
         """Check the raters, then measure the judge on the calibration side."""
+        from kappaloop.session.command import take_step
+        from kappaloop.session.step import Options, writing
         from kappaloop.steps.calibrate import calibrate
-        from kappaloop.steps.step import Options, take_step, writing
 
         options = Options(same_verdicts, max_cost, dry_run)
-        with writing(self.root) as reading:
-            return take_step(reading, dimensions, "calibrate", calibrate, options)
+        with writing(self.root) as workspace:
+            return take_step(workspace, dimensions, "calibrate", calibrate, options)
 
     def fix(
         self, *dimensions: str, why: str, several: bool = False, same_verdicts: bool = False
     ) -> Result:
         """Record the one variable that was changed in the files, and why."""
+        from kappaloop.session.command import take_step
+        from kappaloop.session.step import Options, writing
         from kappaloop.steps import fix
-        from kappaloop.steps.step import Options, take_step, writing
 
         action, options = partial(fix.fix, why=why, several=several), Options(same_verdicts)
-        with writing(self.root) as reading:
-            return take_step(reading, dimensions, "fix", action, options, fix.applies)
+        with writing(self.root) as workspace:
+            return take_step(workspace, dimensions, "fix", action, options, fix.applies)
 
     def recalibrate(
         self,
@@ -54,12 +57,13 @@ class LoopCommands(Commands):
         dry_run: bool = False,
     ) -> Result:
         """Measure the changed judge on the calibration side."""
+        from kappaloop.session.command import take_step
+        from kappaloop.session.step import Options, writing
         from kappaloop.steps.calibrate import recalibrate
-        from kappaloop.steps.step import Options, take_step, writing
 
         options = Options(same_verdicts, max_cost, dry_run)
-        with writing(self.root) as reading:
-            return take_step(reading, dimensions, "recalibrate", recalibrate, options)
+        with writing(self.root) as workspace:
+            return take_step(workspace, dimensions, "recalibrate", recalibrate, options)
 
     def confirm(
         self,
@@ -70,12 +74,13 @@ class LoopCommands(Commands):
         dry_run: bool = False,
     ) -> Result:
         """Take one look at the holdout. `anyway` takes it even against the odds."""
+        from kappaloop.session.command import take_step
+        from kappaloop.session.step import Options, writing
         from kappaloop.steps.confirm import confirm
-        from kappaloop.steps.step import Options, take_step, writing
 
         action, options = partial(confirm, anyway=anyway), Options(same_verdicts, max_cost, dry_run)
-        with writing(self.root) as reading:
-            return take_step(reading, dimensions, "confirm", action, options)
+        with writing(self.root) as workspace:
+            return take_step(workspace, dimensions, "confirm", action, options)
 
     def monitor(
         self,
@@ -88,15 +93,18 @@ class LoopCommands(Commands):
 
         With no sample, take the next one that waits, or judge a fixed corpus again.
         """
+        from kappaloop.session.command import take_step
+        from kappaloop.session.step import Options, writing
         from kappaloop.steps import monitor
-        from kappaloop.steps.step import Options, take_step, writing
 
         options = Options(max_cost=max_cost, dry_run=dry_run)
-        with writing(self.root) as reading:
-            folder, names = monitor.arguments(reading, str(sample) if sample else None, dimensions)
+        with writing(self.root) as workspace:
+            folder, names = monitor.arguments(
+                workspace, str(sample) if sample else None, dimensions
+            )
             action = partial(monitor.monitor, folder=folder)
             applies = partial(monitor.applies, folder=folder)
-            return take_step(reading, names, "monitor", action, options, applies)
+            return take_step(workspace, names, "monitor", action, options, applies)
 
     def run(
         self,
@@ -112,14 +120,14 @@ class LoopCommands(Commands):
         `notify` posts the summary to the webhook at KAPPALOOP_WEBHOOK_URL, except in a dry run.
         """
         from kappaloop.report.notice import notice_text
+        from kappaloop.report.webhook import Webhook
+        from kappaloop.session.step import Options, writing
         from kappaloop.steps.run import Notified, run
-        from kappaloop.steps.step import Options, writing
-        from kappaloop.steps.webhook import Webhook
 
         webhook = Webhook.from_environment() if notify else None
         options = Options(same_verdicts, max_cost, dry_run)
-        with writing(self.root) as reading:
-            result = run(reading, dimensions, options, holdout=holdout)
+        with writing(self.root) as workspace:
+            result = run(workspace, dimensions, options, holdout=holdout)
         if webhook is None or dry_run:
             return result
         return Notified.of(result, webhook.post(notice_text(self.root.resolve().name, result)))

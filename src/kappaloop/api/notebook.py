@@ -3,7 +3,7 @@
 from typing import Any
 
 from kappaloop.loop.measurement import Measurement
-from kappaloop.steps.results import Result
+from kappaloop.session.results import Result
 
 
 def _html(result: Measurement | Result) -> str:

@@ -6,7 +6,7 @@ from kappaloop.api.base import Commands
 from kappaloop.errors import InputError
 
 if TYPE_CHECKING:
-    from kappaloop.steps.panel.command import Panels
+    from kappaloop.improve.panel.command import Panels
 
 
 class PanelCommands(Commands):
@@ -24,9 +24,9 @@ class PanelCommands(Commands):
         `resolve` names a dispute, `label` decides it, and `rule` joins the rubric. The decision
         never becomes a gold label.
         """
-        from kappaloop.steps.panel.command import panel
-        from kappaloop.steps.panel.rules import Ruling
-        from kappaloop.steps.step import Options
+        from kappaloop.improve.panel.command import panel
+        from kappaloop.improve.panel.rules import Ruling
+        from kappaloop.session.step import Options
 
         ruling = None
         if resolve is not None and label is not None and rule is not None:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from kappaloop.api.base import Commands, StrPath
 
 if TYPE_CHECKING:
-    from kappaloop.steps.plan import Plans
-    from kappaloop.steps.sample import Drawn
+    from kappaloop.labelling.plan import Plans
+    from kappaloop.labelling.sample import Drawn
 
 
 class SamplingCommands(Commands):
@@ -28,8 +28,8 @@ class SamplingCommands(Commands):
         With `prevalence` or `mix` and no dimension, or where there is no workspace, the plan is
         from the arguments alone. Otherwise they replace what the workspace says.
         """
-        from kappaloop.steps.plan import plan
-        from kappaloop.steps.plan_flags import Assumed
+        from kappaloop.labelling.plan import plan
+        from kappaloop.labelling.plan_assumptions import Assumed
 
         assumed = Assumed(kappa, prevalence, mix, threshold, weights, rule, holdout_share, chance)
         return plan(self.root, dimensions, assumed)
@@ -54,12 +54,12 @@ class SamplingCommands(Commands):
         `oversample` gives `share` of the draw to one verdict of the first dimension's judge.
         `top_up` brings a sample up to `size` items in all, by default `firm_items`.
         """
-        from kappaloop.steps.sample import Request, sample
-        from kappaloop.steps.step import writing
+        from kappaloop.labelling.sample import Request, sample
+        from kappaloop.session.step import writing
         from kappaloop.workspace.pool import Pool
 
         judged = None if verdicts is None else self._input(verdicts)
         source = Pool(self._input(pool), encoding, judged, verdict_field)
         request = Request(size, name, seed, oversample, share, cover, top_up)
-        with writing(self.root) as reading:
-            return sample(reading, dimensions, source, request)
+        with writing(self.root) as workspace:
+            return sample(workspace, dimensions, source, request)

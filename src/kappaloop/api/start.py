@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from kappaloop.api.base import Commands
 
 if TYPE_CHECKING:
-    from kappaloop.steps.init import Started
+    from kappaloop.exchange.init import Started
 
 
 class StartCommands(Commands):
@@ -21,7 +21,7 @@ class StartCommands(Commands):
 
         `ci="github"` also writes two workflows; in an existing workspace, it alone adds only them.
         """
-        from kappaloop.steps.init import init
+        from kappaloop.exchange.init import init
 
         scale = labels.split(",") if isinstance(labels, str) else labels
         return init(self.root, dimensions, scale, weights, ci)

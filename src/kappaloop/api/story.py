@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from kappaloop.api.workspace import Workspace
+from kappaloop.exchange.demo import Example
 from kappaloop.report.demo import Demo, Scene
-from kappaloop.steps.demo import Example
-from kappaloop.steps.results import Result
+from kappaloop.session.results import Result
 
 _RUBRIC = "configs/prompts/faithfulness-v1.md"
 

@@ -13,7 +13,7 @@ from kappaloop.cli.shared import Dimensions, Json, finish, workspace
 from kappaloop.report.page import printable
 
 if TYPE_CHECKING:
-    from kappaloop.steps.agree import Agreed
+    from kappaloop.exchange.agree import Agreed
 
 app = typer.Typer()
 START, COLUMNS = "Start", "Where the names are not the usual ones"

@@ -22,7 +22,7 @@ from kappaloop.loop.causes import CAUSES, DISMISSED, Review
 
 if TYPE_CHECKING:
     from kappaloop.report.page import Page
-    from kappaloop.steps.results import Result, Status
+    from kappaloop.session.results import Result, Status
 
 app = typer.Typer()
 

@@ -89,7 +89,7 @@ def _finish_with(
     render: Callable[[Page, M], None],
 ) -> NoReturn:
     """Records that went to no file take stdout, and the summary moves to stderr."""
-    from kappaloop.steps.exports import jsonl_text
+    from kappaloop.production.output import jsonl_text
 
     if as_json or not records:
         finish(ctx, result, as_json, render)

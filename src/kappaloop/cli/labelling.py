@@ -80,11 +80,11 @@ def label(
     if not (raters or adjudicator):
         raise InputError("nobody is named. Add --rater NAME for each rater, or --adjudicator NAME.")
 
-    from kappaloop.steps.labelling.desk import Desk
+    from kappaloop.labelling.labelling_session import LabellingSession
     from kappaloop.web.server import Server
 
-    desk = Desk(ctx.obj, dimensions or (), raters or (), sample, overlap, _warn)
-    with Server(desk, adjudicator, host, port) as server:
+    session = LabellingSession(ctx.obj, dimensions or (), raters or (), sample, overlap, _warn)
+    with Server(session, adjudicator, host, port) as server:
         with suppress(typer.Exit):
             finish(ctx, server.result, as_json, render_labelling)
         sys.stdout.flush()

@@ -20,7 +20,7 @@ from kappaloop.cli.shared import (
 from kappaloop.errors import InputError
 
 if TYPE_CHECKING:
-    from kappaloop.steps.panel.command import Panels
+    from kappaloop.improve.panel.command import Panels
 
 app = typer.Typer()
 

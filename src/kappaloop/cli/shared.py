@@ -16,7 +16,7 @@ from kappaloop.report.page import Page, Style, printable
 if TYPE_CHECKING:
     from kappaloop.api.workspace import Workspace
     from kappaloop.loop.model import Model
-    from kappaloop.steps.results import Result
+    from kappaloop.session.results import Result
 
 M = TypeVar("M", bound="Model")
 

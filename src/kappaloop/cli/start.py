@@ -8,7 +8,7 @@ from kappaloop.cli.shared import Json, finish, workspace
 from kappaloop.report.page import Page
 
 if TYPE_CHECKING:
-    from kappaloop.steps.init import Started
+    from kappaloop.exchange.init import Started
 
 app = typer.Typer()
 START = "Start"

@@ -20,11 +20,11 @@ from time import monotonic
 from typing import IO
 
 from kappaloop.errors import InputError, Unfinished
+from kappaloop.files.cells import spell
 from kappaloop.judges.endpoint import Scrubber
 from kappaloop.judges.replies import match_label
 from kappaloop.workspace.dimension import Dimension
 from kappaloop.workspace.items import Item
-from kappaloop.workspace.scale import spell
 from kappaloop.workspace.verdicts import Verdict
 
 MAX_LINE_BYTES = 1 << 20

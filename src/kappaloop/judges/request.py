@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+from kappaloop.files.cells import mend
 from kappaloop.loop.model import fingerprint
 from kappaloop.workspace.config import JudgeConfig
 from kappaloop.workspace.dimension import Dimension, Image
 from kappaloop.workspace.items import Item
 from kappaloop.workspace.prompt import PLACEHOLDER
-from kappaloop.workspace.scale import mend
 
 Part = str | Image
 

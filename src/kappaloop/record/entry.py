@@ -8,13 +8,13 @@ from typing import Any
 
 from pydantic import field_validator
 
+from kappaloop.files.cells import mend
 from kappaloop.loop.looks import Mark
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import Model, canonical, sha256
 from kappaloop.loop.standing import Snapshot, Standing
 from kappaloop.loop.states import State
 from kappaloop.record.formats import FORMAT
-from kappaloop.workspace.scale import mend
 
 
 class Entry(Model):

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from kappaloop.errors import BrokenRecord
+from kappaloop.files.writing import write_atomic
 from kappaloop.loop.model import Model, canonical, sha256
 from kappaloop.loop.rows import Row
 from kappaloop.loop.sides import Sides, merge
 from kappaloop.loop.standing import Standing
 from kappaloop.loop.states import State
 from kappaloop.record.formats import FORMAT, read_stored, require_known
-from kappaloop.workspace.writing import write_atomic
 
 M = TypeVar("M", bound=Model)
 DIGEST = re.compile("[0-9a-f]{64}")

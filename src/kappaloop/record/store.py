@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kappaloop.errors import BrokenRecord, Unfinished
+from kappaloop.files.writing import write_atomic
 from kappaloop.loop.looks import Look
 from kappaloop.loop.sides import Sides
 from kappaloop.record.chain import tips
 from kappaloop.record.objects import Objects
 from kappaloop.record.trail import LOCK_SUFFIX, SUFFIX, Trail
-from kappaloop.workspace.writing import write_atomic
 
 if TYPE_CHECKING:
     from kappaloop.record.database import Database

@@ -16,13 +16,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from kappaloop.errors import BrokenRecord, Unfinished
+from kappaloop.files.writing import write_atomic
 from kappaloop.loop.model import canonical
 from kappaloop.loop.standing import Standing
 from kappaloop.record.chain import JOIN, numbered, parents, tips
 from kappaloop.record.entry import Entry, hash_of, seal
 from kappaloop.record.formats import FORMAT, or_later, read_stored, require_known
 from kappaloop.record.objects import Objects
-from kappaloop.workspace.writing import write_atomic
 
 SUFFIX = ".trail.jsonl"
 LOCK_SUFFIX = ".lock.json"

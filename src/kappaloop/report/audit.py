@@ -10,8 +10,9 @@ from kappaloop.report.page import Page
 from kappaloop.report.status import render_certificate
 
 if TYPE_CHECKING:
-    from kappaloop.steps.audit.history import Log, Logged, Shown, Version
-    from kappaloop.steps.audit.verify import Verification
+    from kappaloop.audit.log import Log, Logged
+    from kappaloop.audit.show import Shown, Version
+    from kappaloop.audit.verify import Verification
 
 
 def render_log(page: Page, log: "Log") -> None:

@@ -8,7 +8,7 @@ from kappaloop.loop.policy import SLICE_GROUPS
 from kappaloop.report.page import Page, one_line
 
 if TYPE_CHECKING:
-    from kappaloop.loop.breakdown import Breakdown
+    from kappaloop.diagnosis.breakdown import Breakdown
 
 _ROWS = 6
 

@@ -6,7 +6,7 @@ from kappaloop.loop.model import Model
 from kappaloop.report.measurement import render_measurement
 from kappaloop.report.page import Page
 from kappaloop.report.status import render_certificate
-from kappaloop.steps.results import Result, Status
+from kappaloop.session.results import Result, Status
 
 
 class Scene(Model):

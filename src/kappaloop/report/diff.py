@@ -6,7 +6,7 @@ from kappaloop.loop.wording import count, listing
 from kappaloop.report.page import Page, Style, one_line
 
 if TYPE_CHECKING:
-    from kappaloop.steps.diff import Diff, Diffs
+    from kappaloop.diagnosis.diff import Diff, Diffs
 
 _STYLES: dict[str, Style] = {"+": "good", "-": "bad", "@": "dim"}
 
@@ -43,10 +43,10 @@ def render_diff(page: Page, diff: "Diff", *, name: str = "", most: int | None = 
 def _outcome(page: Page, diff: "Diff") -> None:
     if change := diff.kappa:
         low, high = change.interval
-        reading = "better" if low > 0 else "worse" if high < 0 else "within chance"
+        workspace = "better" if low > 0 else "worse" if high < 0 else "within chance"
         page.say(
             f"κ {change.before:.2f} → {change.after:.2f}: {change.change:+.2f}, "
-            f"{change.confidence * 100:g}% interval {low:+.2f} to {high:+.2f}; {reading}."
+            f"{change.confidence * 100:g}% interval {low:+.2f} to {high:+.2f}; {workspace}."
         )
     if not diff.n:
         return

@@ -1,17 +1,17 @@
-"""`audit report`: choose the format, render the dossier, and put it where it was asked for."""
+"""`audit report`: choose the format, render its data, and put it where it was asked for."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from kappaloop.audit.report_data import gather
 from kappaloop.errors import InputError
+from kappaloop.files.writing import write_atomic
 from kappaloop.loop.model import Model
 from kappaloop.loop.wording import count
 from kappaloop.report.markdown import render_markdown
 from kappaloop.report.page import Page
-from kappaloop.steps.dossier import gather
-from kappaloop.steps.reading import Reading
-from kappaloop.steps.results import Status
-from kappaloop.workspace.writing import write_atomic
+from kappaloop.session.results import Status
+from kappaloop.session.workspace_files import WorkspaceFiles
 
 DEFAULT_FILE = "kappaloop-report.html"
 _OWN_FOLDERS = ("configs", "gold", "state")
@@ -36,17 +36,17 @@ def make_report(
     if path and any(path.resolve().is_relative_to((root / f).resolve()) for f in _OWN_FOLDERS):
         problem = "configs/, gold/ and state/ hold the evidence. Write the report somewhere else."
         raise InputError.at(path, None, problem)
-    dossier = gather(Reading(root), names, full=format_ == "html")
+    data = gather(WorkspaceFiles(root), names, full=format_ == "html")
     if format_ == "html":
         from kappaloop.report.html.render import render_html
 
-        text = render_html(dossier)
+        text = render_html(data)
     else:
-        text = render_markdown(dossier)
+        text = render_markdown(data)
     if path:
         write_atomic(path, text)
     return Report(
-        dimensions={section.name: section.status for section in dossier.sections},
+        dimensions={section.name: section.status for section in data.sections},
         output=str(path) if path else None,
         text=None if path else text,
     )

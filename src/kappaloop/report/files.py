@@ -7,9 +7,9 @@ from kappaloop.report.measurement import render_measurement
 from kappaloop.report.page import Page
 
 if TYPE_CHECKING:
-    from kappaloop.steps.agree import Agreed
-    from kappaloop.steps.export import Export
-    from kappaloop.steps.importing.run import Import
+    from kappaloop.exchange.agree import Agreed
+    from kappaloop.exchange.export import Export
+    from kappaloop.exchange.importing.run import Import
 
 
 def render_agreed(page: Page, found: "Agreed", command: str) -> None:
@@ -24,7 +24,7 @@ def render_agreed(page: Page, found: "Agreed", command: str) -> None:
 
 
 def render_import(page: Page, found: "Import") -> None:
-    from kappaloop.steps.importing.run import summary
+    from kappaloop.exchange.importing.run import summary
 
     would = found.next is None
     for name, counts in found.added.items():

@@ -9,13 +9,13 @@ from kappaloop.report.breakdown import render_breakdown
 from kappaloop.report.diff import render_diff
 from kappaloop.report.page import Page, one_line
 from kappaloop.report.weighing import render_weighing
-from kappaloop.steps.results import Result, Status
+from kappaloop.session.results import Result, Status
 
 if TYPE_CHECKING:
-    from kappaloop.loop.breakdown import Breakdown
-    from kappaloop.loop.clusters import Cluster
-    from kappaloop.loop.drift import Drift
-    from kappaloop.steps.disagreements import Disagreement
+    from kappaloop.diagnosis.breakdown import Breakdown
+    from kappaloop.diagnosis.clusters import Cluster
+    from kappaloop.diagnosis.disagreements import Disagreement
+    from kappaloop.diagnosis.drift import Drift
 
 EVERYTHING = "everything"
 """A key on a status that is about to be printed: leave nothing out."""

@@ -7,10 +7,10 @@ from kappaloop.report.page import Page, Style
 from kappaloop.report.status import usage_text
 
 if TYPE_CHECKING:
-    from kappaloop.steps.exports import Exported
-    from kappaloop.steps.gate import Gated, Gating
-    from kappaloop.steps.judge import Judging
-    from kappaloop.steps.rates import Tally
+    from kappaloop.production.gate import Gated, Gating
+    from kappaloop.production.items import Exported
+    from kappaloop.production.judge import Judging
+    from kappaloop.production.pass_rates import Tally
 
 
 def render_exported(page: Page, exported: "Exported") -> None:

@@ -6,7 +6,7 @@ from kappaloop.loop.wording import count, listing
 from kappaloop.report.page import Page
 
 if TYPE_CHECKING:
-    from kappaloop.steps.labelling.results import Labelling
+    from kappaloop.labelling.results import Labelling
 
 
 def render_labelling(page: Page, result: "Labelling") -> None:

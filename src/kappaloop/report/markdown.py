@@ -7,11 +7,11 @@ numbers and emoji after it has parsed the Markdown, everywhere but in code.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from kappaloop.audit.report_data import Point, ReportData, Section
 from kappaloop.loop.standing import Certificate
 from kappaloop.loop.wording import count, figure, listing
 from kappaloop.report.measurement import condition_cells, weighting
 from kappaloop.report.page import one_line, printable
-from kappaloop.steps.dossier import Dossier, Point, Section
 
 _ROWS = 6
 _WORDS = re.compile(r"[a-zκ][a-z0-9 ,.:;'κα-]*", re.IGNORECASE)
@@ -33,8 +33,8 @@ def prose(text: str, most: int = 400) -> str:
     return text if plain else code(text, most)
 
 
-def render_markdown(dossier: Dossier) -> str:
-    sections = dossier.sections
+def render_markdown(data: ReportData) -> str:
+    sections = data.sections
     overview = _table(
         ["dimension", "may gate", "state", "why"],
         (
@@ -48,11 +48,11 @@ def render_markdown(dossier: Dossier) -> str:
         ),
     )
     blocks = [
-        f"## kappaloop: {dossier.headline[0].lower()}{dossier.headline[1:]}",
+        f"## kappaloop: {data.headline[0].lower()}{data.headline[1:]}",
         overview,
-        *(f"**The record does not verify:** {code(f, 600)}" for f in dossier.faults[:_ROWS]),
+        *(f"**The record does not verify:** {code(f, 600)}" for f in data.faults[:_ROWS]),
         *(block for section in sections for block in _section(section)),
-        f"As of {dossier.at:%Y-%m-%d %H:%M} UTC. `kappaloop audit report` writes the full report.",
+        f"As of {data.at:%Y-%m-%d %H:%M} UTC. `kappaloop audit report` writes the full report.",
     ]
     return "\n\n".join(blocks) + "\n"
 

@@ -5,7 +5,7 @@ from kappaloop.loop.wording import count, figure
 from kappaloop.report.page import Page, Style, one_line
 
 
-def reading(found: Measurement) -> str:
+def workspace(found: Measurement) -> str:
     """What this κ means for the user. It never outruns the gate."""
     kappa = found.kappa
     if kappa is None:
@@ -61,7 +61,7 @@ def render_measurement(page: Page, found: Measurement) -> None:
         band = f": {found.band}" if found.band else ""
         page.say(
             f"κ {figure(found.kappa)} ({weighting(found)}), {(found.confidence or 0) * 100:g}% "
-            f"interval {low:.2f} to {high:.2f}{band}. {reading(found)}"
+            f"interval {low:.2f} to {high:.2f}{band}. {workspace(found)}"
         )
         groups = f" in {count(found.groups or 0, 'group')}" if found.groups != found.n else ""
         page.say(

@@ -6,7 +6,7 @@ from html import escape
 from kappaloop.loop.measurement import Measurement
 from kappaloop.report.measurement import render_measurement
 from kappaloop.report.page import Page, Style, one_line, printable
-from kappaloop.steps.results import Result
+from kappaloop.session.results import Result
 
 SHOWN = 20
 _CSS: dict[Style, str] = {

@@ -1,7 +1,7 @@
 """A run in a few plain lines, for a chat. They hold no item."""
 
 from kappaloop.report.page import one_line, printable
-from kappaloop.steps.results import Result
+from kappaloop.session.results import Result
 
 _LINE = 400
 

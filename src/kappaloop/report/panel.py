@@ -7,8 +7,8 @@ from kappaloop.report.page import Page, one_line
 from kappaloop.report.status import usage_text
 
 if TYPE_CHECKING:
-    from kappaloop.steps.panel.command import Dispute, Panel, Panels
-    from kappaloop.steps.panel.rules import Effect
+    from kappaloop.improve.panel.command import Dispute, Panel, Panels
+    from kappaloop.improve.panel.rules import Effect
 
 _LISTED = 5
 _TEXT = 300

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from kappaloop.loop.clusters.verbosity import LengthEffect
+from kappaloop.diagnosis.clusters.verbosity import LengthEffect
+from kappaloop.diagnosis.probe import KINDS, Consistency, Probes
 from kappaloop.loop.wording import count, figure, listing
 from kappaloop.report.page import Page, one_line
 from kappaloop.report.status import usage_text
-from kappaloop.steps.probe import KINDS, Consistency, Probes
 
 _SAME = {
     "position": "in both orders",

@@ -6,9 +6,9 @@ from kappaloop.loop.wording import count, figure, listing
 from kappaloop.report.page import Page, one_line
 
 if TYPE_CHECKING:
-    from kappaloop.loop.planning import Need, Option
-    from kappaloop.steps.plan import Plan, Plans
-    from kappaloop.steps.sample import Drawn
+    from kappaloop.labelling.designs import Need, Option
+    from kappaloop.labelling.plan import Plan, Plans
+    from kappaloop.labelling.sample import Drawn
 
 _MOST_STRATA = 20
 

@@ -5,7 +5,7 @@ from kappaloop.loop.wording import count, listing
 from kappaloop.report.findings import render_findings
 from kappaloop.report.measurement import render_measurement
 from kappaloop.report.page import Page, Style
-from kappaloop.steps.results import Result, Status, Usage
+from kappaloop.session.results import Result, Status, Usage
 
 
 def render_result(page: Page, result: Result, *, evidence: bool = False) -> None:

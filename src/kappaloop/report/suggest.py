@@ -1,11 +1,11 @@
 """Candidate fixes, in the terminal."""
 
+from kappaloop.improve.suggest.candidates import Candidate, Suggestion
+from kappaloop.improve.suggest.command import suggestion_of
 from kappaloop.loop.wording import count
 from kappaloop.report.page import Page, Style, one_line
 from kappaloop.report.status import usage_text
-from kappaloop.steps.results import Result, Status
-from kappaloop.steps.suggest.command import suggestion_of
-from kappaloop.steps.suggest.record import Candidate, Suggestion
+from kappaloop.session.results import Result, Status
 
 _STYLES: dict[str, Style] = {"+": "good", "-": "bad"}
 
@@ -67,16 +67,16 @@ def _candidates(page: Page, found: Suggestion) -> None:
 
 
 def _row(number: int, candidate: Candidate) -> list[object]:
-    figures, reading = ["undefined", "", ""], ""
+    figures, workspace = ["undefined", "", ""], ""
     if change := candidate.kappa:
         low, high = change.interval
-        reading = "helped" if candidate.helped else "worse" if high < 0 else "chance"
+        workspace = "helped" if candidate.helped else "worse" if high < 0 else "chance"
         figures = [
             f"{change.before:.2f} → {change.after:.2f}",
             f"{change.change:+.2f}",
             f"{low:+.2f} to {high:+.2f}",
         ]
-    return [number, candidate.variable, *figures, candidate.fixed, candidate.broken, reading]
+    return [number, candidate.variable, *figures, candidate.fixed, candidate.broken, workspace]
 
 
 def _diff_line(page: Page, line: str) -> None:

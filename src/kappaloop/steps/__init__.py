@@ -1,1 +1,1 @@
-"""One file a step: read, measure, decide, record."""
+"""The state table's steps, one file each, and `run`."""

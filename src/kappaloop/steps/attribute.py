@@ -5,24 +5,26 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from kappaloop.diagnosis.analysis import breakdown_of, clusters_of
+from kappaloop.diagnosis.clusters import Cluster
+from kappaloop.diagnosis.disagreements import Evidence, disagreements, evidence
+from kappaloop.diagnosis.failed_sample import explain
 from kappaloop.errors import InputError, Refused
 from kappaloop.loop.causes import DISMISSED, FOR_PROGRAM, SAMPLE_SIZE, Review
-from kappaloop.loop.clusters import Cluster
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.rows import CALIBRATION
 from kappaloop.loop.standing import Snapshot
 from kappaloop.loop.states import State, is_due
 from kappaloop.loop.wording import count, listing
-from kappaloop.steps.disagreements import Evidence, disagreements, evidence
-from kappaloop.steps.drift import explain
-from kappaloop.steps.hints import advice_on, is_program, with_offer
-from kappaloop.steps.insight import breakdown_of, clusters_of
+from kappaloop.session.command import take_step
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.hints import advice_on, is_program, with_offer
+from kappaloop.session.results import Result, Status
+from kappaloop.session.status import describe, inspect
+from kappaloop.session.step import Step, writing
+from kappaloop.session.versions import notice
+from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.steps.monitor import make_firm
-from kappaloop.steps.reading import Reading, View
-from kappaloop.steps.results import Result, Status
-from kappaloop.steps.status import describe, inspect
-from kappaloop.steps.step import Step, take_step, writing
-from kappaloop.steps.versions import notice
 
 _UNSAID = Review()
 _RATERS_FIRST = (
@@ -74,31 +76,31 @@ def attribute(
 
 
 def record(root: Path, names: Sequence[str], review: Review, note: str | None) -> Result:
-    with writing(root) as reading:
-        if review.numbered and len(reading.select(names)) > 1:
+    with writing(root) as workspace:
+        if review.numbered and len(workspace.select(names)) > 1:
             raise InputError("a cluster's number belongs to one dimension. Name that dimension.")
-        return take_step(reading, names, "attribute", lambda step: attribute(step, review, note))
+        return take_step(workspace, names, "attribute", lambda step: attribute(step, review, note))
 
 
 def consider(
     root: Path, names: Sequence[str], note: str | None, ask: Callable[[Result], dict[str, Review]]
 ) -> Result:
     """Record what `ask` decides. No other command has to wait while a person thinks."""
-    reading = Reading(root)
-    with closing(reading.record):
-        statuses = {name: inspect(reading, name)[0] for name in reading.select(names)}
+    workspace = WorkspaceFiles(root)
+    with closing(workspace.record):
+        statuses = {name: inspect(workspace, name)[0] for name in workspace.select(names)}
     due = [
         n for n, s in statuses.items() if s.state and not s.error and is_due(s.state, "attribute")
     ]
     if not due:
         return record(root, names, _UNSAID, note)
-    shown = show(reading, due)
+    shown = show(workspace, due)
     reviews = ask(shown)
 
     def decided(step: Step) -> None:
         attribute(step, reviews.get(step.name, _UNSAID), note)
         if step.name in reviews and (
-            len(step.trail.entries) != len(reading.record.trail(step.name).entries)
+            len(step.trail.entries) != len(workspace.record.trail(step.name).entries)
             or step.findings.get("clusters") != getattr(shown.dimensions[step.name], "clusters", [])
         ):
             raise Refused("the workspace changed while you were reading. Run `attribute` again.")
@@ -107,12 +109,12 @@ def consider(
         return take_step(fresh, names, "attribute", decided)
 
 
-def show(reading: Reading, names: Sequence[str]) -> Result:
+def show(workspace: WorkspaceFiles, names: Sequence[str]) -> Result:
     """The findings, in any state and with nothing recorded."""
     statuses = {}
-    with closing(reading.record):
-        for name in reading.select(names):
-            view = View(reading, name)
+    with closing(workspace.record):
+        for name in workspace.select(names):
+            view = DimensionView(workspace, name)
             found = findings(view)
             if view.state in (State.ATTRIBUTE, State.FIX):
                 proposed = (*_evident_causes(view), *(c.cause for c in found["clusters"]))
@@ -137,7 +139,7 @@ def ranked(result: Result) -> Result:
     return result.model_copy(update={"dimensions": dict(dimensions)})
 
 
-def findings(view: View) -> dict[str, Any]:
+def findings(view: DimensionView) -> dict[str, Any]:
     """The keys that `attribute` adds to a status."""
     found = evidence(view)
     keys: dict[str, Any] = {
@@ -168,7 +170,7 @@ def _basis(found: Evidence | None) -> str:
     return f"From {version} on {count(items, 'calibration item')}.{unseen}"
 
 
-def _advice(view: View, cause: str, clusters: Sequence[Cluster]) -> str:
+def _advice(view: DimensionView, cause: str, clusters: Sequence[Cluster]) -> str:
     top = next((cluster for cluster in clusters if cluster.cause == cause), None)
     if top is None:
         return advice_on(view, cause)
@@ -177,7 +179,7 @@ def _advice(view: View, cause: str, clusters: Sequence[Cluster]) -> str:
     return f"Change one thing, the {what}. {top.fix}{start}"
 
 
-def _evident_causes(view: View) -> list[str]:
+def _evident_causes(view: DimensionView) -> list[str]:
     """The causes that the rules themselves assign."""
     last = view.objects.get(Measurement, str(view.standing.measurement))
     if last.raters_failed:

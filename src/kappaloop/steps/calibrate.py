@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
+from kappaloop.diagnosis.diff import since_last
 from kappaloop.errors import Refused
 from kappaloop.loop.gate import measure
 from kappaloop.loop.panel import fit_weights, weighing
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, count_groups, on
 from kappaloop.loop.wording import count, listing
-from kappaloop.steps.diff import since_last
-from kappaloop.steps.holdout import place
-from kappaloop.steps.humans import check_raters, log_raters_failed
-from kappaloop.steps.judging import judged, require_fit_judge
+from kappaloop.session.holdout import place
+from kappaloop.session.judging import judged, require_fit_judge
+from kappaloop.session.raters import check_raters, log_raters_failed
+from kappaloop.session.step import Step
+from kappaloop.session.versions import change_details, notice, take_snapshot
 from kappaloop.steps.split import redraw_if_unused
-from kappaloop.steps.step import Step
-from kappaloop.steps.versions import change_details, notice, take_snapshot
 
 
 def calibrate(step: Step) -> None:

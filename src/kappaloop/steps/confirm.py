@@ -11,15 +11,15 @@ from kappaloop.loop.model import fingerprint
 from kappaloop.loop.policy import FAILED_LOOKS, FAIR_CHANCE
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, on
 from kappaloop.loop.wording import count
+from kappaloop.session.certificate import certify
+from kappaloop.session.hints import how_to_improve
+from kappaloop.session.holdout import place, retire, spend, spent_refusal
+from kappaloop.session.judging import judged, recall
+from kappaloop.session.raters import check_raters, log_raters_failed
+from kappaloop.session.step import Step
+from kappaloop.session.swaps import baseline, void
+from kappaloop.session.versions import notice, take_snapshot
 from kappaloop.stats.power import chance_to_pass, groups_needed, perfect_score_needs
-from kappaloop.steps.certificate import certify
-from kappaloop.steps.hints import how_to_improve
-from kappaloop.steps.holdout import place, retire, spend, spent_refusal
-from kappaloop.steps.humans import check_raters, log_raters_failed
-from kappaloop.steps.judging import judged, recall
-from kappaloop.steps.step import Step
-from kappaloop.steps.swaps import baseline, void
-from kappaloop.steps.versions import notice, take_snapshot
 
 _MOST_LABELS = 5_000
 
@@ -64,7 +64,7 @@ def confirm(step: Step, *, anyway: bool = False) -> None:
     forced = chance is not None and chance < FAIR_CHANCE
     if found.passed:
         certificate = certify(step, rows, found, past, noise, forced=forced, new_look=not earlier)
-        first = min((look.at for look in past.having("passed")), default=step.reading.now)
+        first = min((look.at for look in past.having("passed")), default=step.workspace.now)
         dates = step.standing.schedule(first.date(), config.monitor.every_days)
         step.update(certificate=step.objects.put(certificate), demotion=None, **dates)
     elif not earlier:

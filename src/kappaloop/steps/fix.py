@@ -7,18 +7,17 @@ from kappaloop.loop.changes import PROMPT_PARTS, require_one, variables
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.states import State
 from kappaloop.loop.wording import count, listing
-from kappaloop.steps.hints import WHY
-from kappaloop.steps.holdout import place
-from kappaloop.steps.panel.docket import pending_rules
-from kappaloop.steps.reading import View
-from kappaloop.steps.recorded import require_own_verdicts
-from kappaloop.steps.step import Step
-from kappaloop.steps.suggest.record import tried
-from kappaloop.steps.versions import change_details, log_change, take_snapshot
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.hints import WHY
+from kappaloop.session.history import pending_rules, tried
+from kappaloop.session.holdout import place
+from kappaloop.session.step import Step
+from kappaloop.session.verdict_files import require_own_verdicts
+from kappaloop.session.versions import change_details, log_change, take_snapshot
 from kappaloop.workspace.dimension import Setup
 
 
-def applies(view: View) -> bool:
+def applies(view: DimensionView) -> bool:
     """Among several dimensions, `fix` takes those whose files were edited."""
     if view.standing.state != State.FIX:
         return bool(view.unnoticed)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from kappaloop.diagnosis.failed_sample import explain
 from kappaloop.errors import InputError, Refused
 from kappaloop.loop.gate import measure
 from kappaloop.loop.rows import HOLDOUT, SAMPLE, Row, keys_of, on, rater_counts
@@ -10,13 +11,12 @@ from kappaloop.loop.samples import is_provisional, require_fresh, require_top_up
 from kappaloop.loop.standing import Demotion, SampleRef, Snapshot
 from kappaloop.loop.states import CERTIFIED, State
 from kappaloop.loop.wording import count, listing
-from kappaloop.steps.drift import explain
-from kappaloop.steps.hints import hint
-from kappaloop.steps.holdout import spend
-from kappaloop.steps.humans import check_raters
-from kappaloop.steps.judging import consult, judged
-from kappaloop.steps.reading import SAMPLES, Reading, View, with_verdicts
-from kappaloop.steps.samples import (
+from kappaloop.session.dimension_view import DimensionView, with_verdicts
+from kappaloop.session.hints import hint
+from kappaloop.session.holdout import spend
+from kappaloop.session.judging import consult, judged
+from kappaloop.session.raters import check_raters
+from kappaloop.session.samples import (
     NEW_SAMPLE,
     drawn_on,
     monitored,
@@ -24,23 +24,25 @@ from kappaloop.steps.samples import (
     pending_samples,
     unfinished_sample,
 )
-from kappaloop.steps.step import Step, not_due
-from kappaloop.steps.swaps import find_swap, void
-from kappaloop.steps.versions import notice
+from kappaloop.session.step import Step, not_due
+from kappaloop.session.swaps import find_swap, void
+from kappaloop.session.versions import notice
+from kappaloop.session.workspace_files import WorkspaceFiles
+from kappaloop.workspace.gold import SAMPLES
 
 CORPUS = "fixed corpus"
 
 
 def arguments(
-    reading: Reading, sample: str | None, names: Sequence[str]
+    workspace: WorkspaceFiles, sample: str | None, names: Sequence[str]
 ) -> tuple[str | None, Sequence[str]]:
     """The sample's folder and the dimensions. The sample may be left out before a dimension."""
-    if sample in reading.names and not (reading.root / SAMPLES / sample).is_dir():
+    if sample in workspace.names and not (workspace.root / SAMPLES / sample).is_dir():
         return None, [sample, *names]
-    return (reading.sample_folder(sample) if sample else None), names
+    return (workspace.sample_folder(sample) if sample else None), names
 
 
-def applies(view: View, folder: str | None) -> bool:
+def applies(view: DimensionView, folder: str | None) -> bool:
     """Among several dimensions, a sample is for those that it has labels for and is new to."""
     standing, corpus = view.standing, view.dimension.config.monitor.fixed_corpus
     if folder is None:
@@ -49,7 +51,7 @@ def applies(view: View, folder: str | None) -> bool:
         return standing.demotion.sample.name == Path(folder).name
     if standing.state not in CERTIFIED or _measured(view, folder):
         return False
-    return bool(corpus or view.reading.gold(view.name, folder).rows)
+    return bool(corpus or view.workspace.gold(view.name, folder).rows)
 
 
 def monitor(step: Step, folder: str | None, *, swap_checked: bool = False) -> None:
@@ -104,7 +106,7 @@ def _decide(
     sample = SampleRef(name=name, path="" if corpus else str(folder), rows=evidence.rows)
     drawn = drawn_on(step, folder) if folder else None
     if found.passed:
-        checked = drawn or step.reading.now.date()
+        checked = drawn or step.workspace.now.date()
         step.update(demotion=None, **step.standing.schedule(checked, config.monitor.every_days))
         outcome = "the judge holds"
     elif not (top_up or corpus) and is_provisional(config, found):
@@ -129,7 +131,7 @@ def _decide(
     )
 
 
-def _measured(view: View, folder: str) -> bool:
+def _measured(view: DimensionView, folder: str) -> bool:
     return any(entry.details.get("path") == folder for entry in monitored(view))
 
 
@@ -171,7 +173,7 @@ def _is_corpus(step: Step, folder: str | None) -> bool:
     """Whether this check is a fixed corpus judged again, here or by another tool."""
     if folder is None or not step.dimension.config.monitor.fixed_corpus:
         return folder is None
-    own = {row.id for row in step.reading.gold(step.name, folder).rows}
+    own = {row.id for row in step.workspace.gold(step.name, folder).rows}
     return own <= {row.id for row in step.rows()} and step.dimension.config.judge.recorded
 
 
@@ -182,8 +184,8 @@ def _corpus_rows(step: Step) -> list[Row]:
 
 
 def _sample_rows(step: Step, folder: str, top_up: bool) -> list[Row]:
-    gold, name = step.reading.gold(step.name, folder), Path(folder).name
-    if (step.reading.root / folder).resolve() == (step.reading.root / "gold").resolve():
+    gold, name = step.workspace.gold(step.name, folder), Path(folder).name
+    if (step.workspace.root / folder).resolve() == (step.workspace.root / "gold").resolve():
         raise InputError("gold is no sample. Put fresh items in a folder under gold/samples/.")
     rows = [row._replace(side=SAMPLE) for row in gold.rows]
     raters = check_raters(step, rows, SAMPLE, folder)
@@ -194,9 +196,9 @@ def _sample_rows(step: Step, folder: str, top_up: bool) -> list[Row]:
     earlier = monitored_rows(step, except_for=name if top_up else "")
     # An item that was deleted from gold is still no fresh one.
     known = keys_of([*step.rows(), *earlier]) | {
-        f"id:{id_}" for id_ in step.reading.gold(step.name).items
+        f"id:{id_}" for id_ in step.workspace.gold(step.name).items
     }
-    held = step.reading.record.sides(skip_broken=True)
+    held = step.workspace.record.sides(skip_broken=True)
     require_fresh(name, rows, known | held.keys_on(HOLDOUT))
     if not raters.passed:
         raise Refused(

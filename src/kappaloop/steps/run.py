@@ -7,15 +7,17 @@ from pathlib import Path
 
 from kappaloop.errors import KappaloopError, Refused, Unfinished
 from kappaloop.loop.states import CERTIFIED, State
+from kappaloop.session.command import Progress, finish
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.results import Result
+from kappaloop.session.samples import is_complete, lacks, pending_samples, unmeasured
+from kappaloop.session.step import Options, Step
+from kappaloop.session.swaps import find_swap, void
+from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.steps.attribute import attribute
 from kappaloop.steps.calibrate import calibrate, recalibrate
 from kappaloop.steps.confirm import confirm
 from kappaloop.steps.monitor import monitor
-from kappaloop.steps.reading import Reading, View
-from kappaloop.steps.results import Result
-from kappaloop.steps.samples import is_complete, lacks, pending_samples, unmeasured
-from kappaloop.steps.step import Options, Progress, Step, finish
-from kappaloop.steps.swaps import find_swap, void
 
 Action = Callable[[Step], None]
 
@@ -31,22 +33,24 @@ class Notified(Result):
         return cls(**{**dict(result), "exit_code": code}, undelivered=undelivered)
 
 
-def run(reading: Reading, names: Sequence[str], options: Options, *, holdout: bool) -> Result:
-    done = [Progress(reading, name, options) for name in reading.select(names)]
+def run(
+    workspace: WorkspaceFiles, names: Sequence[str], options: Options, *, holdout: bool
+) -> Result:
+    done = [Progress(workspace, name, options) for name in workspace.select(names)]
     for progress in done:
         try:
             _drive(progress, holdout)
         except KappaloopError as failure:
             progress.error = failure
         with suppress(KappaloopError):  # The status names a file that cannot be read.
-            progress.notes += _waiting(View(reading, progress.name))
+            progress.notes += _waiting(DimensionView(workspace, progress.name))
     result = finish(done, options, 0)
     codes = []
     for progress in done:
         status, error = result.dimensions[progress.name], progress.error
         awaits_look = status.state == State.HOLDOUT_CONFIRM and not holdout and not error
         fine = status.may_gate or (
-            awaits_look and not reading.record.trail(progress.name).standing.spent
+            awaits_look and not workspace.record.trail(progress.name).standing.spent
         )
         # A refusal is the loop waiting for a person. Any other error is a fault.
         fault = error.exit_code if error and not isinstance(error, Refused) else 0
@@ -55,7 +59,7 @@ def run(reading: Reading, names: Sequence[str], options: Options, *, holdout: bo
 
 
 def _drive(progress: Progress, holdout: bool) -> None:
-    view = View(progress.reading, progress.name)
+    view = DimensionView(progress.workspace, progress.name)
     # The check judges held-out items again, so it waits for a run that may touch them.
     if view.state in CERTIFIED and holdout and not view.dimension.config.judge.recorded:
         progress.take(_check_for_swap)
@@ -69,7 +73,7 @@ def _check_for_swap(step: Step) -> None:
 
 
 def _due(progress: Progress, holdout: bool) -> Action | None:
-    view = View(progress.reading, progress.name)
+    view = DimensionView(progress.workspace, progress.name)
     standing, config = view.standing, view.dimension.config
     checking = partial(monitor, swap_checked=holdout)
     if view.state == State.CALIBRATE:
@@ -84,24 +88,24 @@ def _due(progress: Progress, holdout: bool) -> Action | None:
         if pending := pending_samples(view):
             return partial(checking, folder=pending[0])
         renews = config.monitor.fixed_corpus and holdout and not config.judge.recorded
-        if renews and standing.checked != view.reading.now.date():
+        if renews and standing.checked != view.workspace.now.date():
             return partial(checking, folder=None)
     if standing.provisional and standing.demotion:
         folder = standing.demotion.sample.path
-        size = len(view.reading.gold(view.name, folder).rows)
+        size = len(view.workspace.gold(view.name, folder).rows)
         if size >= config.monitor.firm_items and is_complete(view, folder):
             return partial(monitor, folder=folder)
     return None
 
 
-def _waiting(view: View) -> list[str]:
+def _waiting(view: DimensionView) -> list[str]:
     """A note on each sample that is there and was not measured, unless an error speaks for it."""
     standing, notes = view.standing, []
     if view.state not in (*CERTIFIED, State.DEGRADED):
         return []
     if standing.provisional and standing.demotion:
         sample, needed = standing.demotion.sample, view.dimension.config.monitor.firm_items
-        size = len(view.reading.gold(view.name, sample.path).items)
+        size = len(view.workspace.gold(view.name, sample.path).items)
         if size > len(view.objects.rows(sample.rows)):
             short = f"it has {size:,} of the {needed:,} items it needs" if size < needed else None
             if gap := short or lacks(view, sample.path):

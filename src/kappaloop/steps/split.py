@@ -6,15 +6,15 @@ from kappaloop.errors import Refused
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, RESERVED, count_groups, on
 from kappaloop.loop.sides import Sides
 from kappaloop.loop.states import WATCHED, State
-from kappaloop.steps.hints import too_small_to_split
-from kappaloop.steps.holdout import place, retire, spent_refusal
-from kappaloop.steps.humans import check_raters
-from kappaloop.steps.reading import View
-from kappaloop.steps.step import Step
-from kappaloop.steps.versions import log_change, notice, take_snapshot
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.hints import too_small_to_split
+from kappaloop.session.holdout import place, retire, spent_refusal
+from kappaloop.session.raters import check_raters
+from kappaloop.session.step import Step
+from kappaloop.session.versions import log_change, notice, take_snapshot
 
 
-def applies(view: View, *, renew: bool) -> bool:
+def applies(view: DimensionView, *, renew: bool) -> bool:
     return view.standing.spent is not None if renew else bool(view.rows())
 
 
@@ -63,11 +63,12 @@ def redraw_if_unused(step: Step) -> None:
     """A split that nothing has been measured on may be drawn again at another share."""
     if step.sides.side and _unused(step):
         shares = (
-            step.reading.dimension(name).config.gate.holdout_share for name in step.reading.names
+            step.workspace.dimension(name).config.gate.holdout_share
+            for name in step.workspace.names
         )
         if step.sides.share != step.dimension.config.gate.holdout_share == min(shares):
             step.sides = Sides(epoch=step.sides.epoch + 1)
 
 
 def _unused(step: Step) -> bool:
-    return all(trail.standing.state == State.CALIBRATE for trail in step.reading.record.trails())
+    return all(trail.standing.state == State.CALIBRATE for trail in step.workspace.record.trails())

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
 from kappaloop.errors import KappaloopError
-from kappaloop.steps.labelling.cards import picture
-from kappaloop.steps.labelling.desk import MAX_NOTE_CHARS, Costly, Declined, Desk
+from kappaloop.labelling.cards import picture
+from kappaloop.labelling.labelling_session import MAX_NOTE_CHARS, Costly, Declined, LabellingSession
 from kappaloop.web.access import ADJUDICATOR, Person, guard
 from kappaloop.web.disputes import disputes
 from kappaloop.web.views import adjudication, rating
@@ -23,13 +23,13 @@ _TROUBLE = (
 )
 
 
-def create_app(desk: Desk, people: Sequence[Person], host: str) -> Flask:
+def create_app(session: LabellingSession, people: Sequence[Person], host: str) -> Flask:
     app = Flask(__name__, static_folder=None)
     guard(app, people, host)
     adjudicator = next((person.name for person in people if person.role == ADJUDICATOR), "")
-    views = [rating(desk), adjudication(desk, adjudicator)]
-    if desk.panels:
-        views.append(disputes(desk, adjudicator))
+    views = [rating(session), adjudication(session, adjudicator)]
+    if session.panels:
+        views.append(disputes(session, adjudicator))
     for view in views:
         app.register_blueprint(view.blueprint)
     # Held in memory by name, so that no part of an address is ever used as a path.
@@ -56,12 +56,12 @@ def create_app(desk: Desk, people: Sequence[Person], host: str) -> Flask:
 
     @app.get("/<token>/images/<handle>/<dimension>/<int:place>")
     def image(handle: str, dimension: str, place: int) -> Response:
-        data, media = picture(desk, handle, dimension, place) or abort(404)
+        data, media = picture(session, handle, dimension, place) or abort(404)
         return Response(data, mimetype=media)
 
     @app.errorhandler(Exception)
     def failed(error: Exception) -> ResponseReturnValue:
-        message, status = _explain(desk, error)
+        message, status = _explain(session, error)
         if request.method == "POST":
             return jsonify(error=message, confirm=isinstance(error, Costly)), status
         return Response(message, status, mimetype="text/plain")
@@ -69,7 +69,7 @@ def create_app(desk: Desk, people: Sequence[Person], host: str) -> Flask:
     return app
 
 
-def _explain(desk: Desk, error: Exception) -> tuple[str, int]:
+def _explain(session: LabellingSession, error: Exception) -> tuple[str, int]:
     if isinstance(error, HTTPException):
         if error.code == 404:
             return "There is nothing here. Use the whole link that you were given.", 404
@@ -80,5 +80,5 @@ def _explain(desk: Desk, error: Exception) -> tuple[str, int]:
         return "The request is not in the form that the page sends.", 400
     # A file's error can quote another rater's label, so it goes to the terminal alone.
     known = isinstance(error, KappaloopError | OSError)
-    desk.tell(str(error) if known else "".join(traceback.format_exception(error)))
+    session.tell(str(error) if known else "".join(traceback.format_exception(error)))
     return _TROUBLE, 503

@@ -2,15 +2,15 @@
 
 from flask import Blueprint, Response, render_template
 
-from kappaloop.steps.labelling.desk import Desk
-from kappaloop.steps.labelling.disputes import Arbiter
+from kappaloop.improve.panel.dispute_page import DisputeReview
+from kappaloop.labelling.labelling_session import LabellingSession
 from kappaloop.web.access import ADJUDICATOR, only
-from kappaloop.web.views import View, reply, sent
+from kappaloop.web.views import DimensionView, reply, sent
 
 
-def disputes(desk: Desk, name: str) -> View:
+def disputes(session: LabellingSession, name: str) -> DimensionView:
     routes = only(ADJUDICATOR, Blueprint("disputes", __name__, url_prefix="/<token>/disputes"))
-    arbiter = Arbiter(desk, name)
+    review = DisputeReview(session, name)
 
     @routes.get("/")
     def page() -> str:
@@ -18,11 +18,11 @@ def disputes(desk: Desk, name: str) -> View:
 
     @routes.post("/show")
     def show() -> Response:
-        return reply(arbiter.show(sent().move))
+        return reply(review.show(sent().move))
 
     @routes.post("/resolve")
     def resolve() -> Response:
         it = sent()
-        return reply(arbiter.resolve(it.dimension, it.item, it.label, it.note))
+        return reply(review.resolve(it.dimension, it.item, it.label, it.note))
 
-    return View(ADJUDICATOR, "Where the panel splits", routes)
+    return DimensionView(ADJUDICATOR, "Where the panel splits", routes)

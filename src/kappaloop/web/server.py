@@ -10,11 +10,11 @@ from typing import Self
 from waitress.server import create_server
 
 from kappaloop.errors import InputError, KappaloopError
-from kappaloop.steps.labelling.assignment import check_names
-from kappaloop.steps.labelling.changes import record_changes
-from kappaloop.steps.labelling.desk import Desk
-from kappaloop.steps.labelling.keys import token
-from kappaloop.steps.labelling.results import Share, describe
+from kappaloop.labelling.assignment import check_names
+from kappaloop.labelling.changes import record_changes
+from kappaloop.labelling.labelling_session import LabellingSession
+from kappaloop.labelling.links import token
+from kappaloop.labelling.results import Share, describe
 from kappaloop.web.access import ADJUDICATOR, RATER, Person, address, is_loopback
 from kappaloop.web.app import create_app
 
@@ -22,11 +22,12 @@ _TIDY_SECONDS = 10
 _MAX_REQUEST_BYTES = 1 << 16
 
 
-def people_at(desk: Desk, adjudicator: str | None) -> list[Person]:
-    roles = [(name, RATER) for name in desk.raters]
+def people_at(session: LabellingSession, adjudicator: str | None) -> list[Person]:
+    roles = [(name, RATER) for name in session.raters]
     roles += [(name, ADJUDICATOR) for name in check_names([adjudicator] if adjudicator else [])]
     return [
-        Person(name, role, token(desk.secret, desk.folder.path, role, name)) for name, role in roles
+        Person(name, role, token(session.secret, session.folder.path, role, name))
+        for name, role in roles
     ]
 
 
@@ -43,18 +44,20 @@ def exposure(host: str) -> str | None:
 class Server:
     """It is listening once made, so its links can be printed before `run`."""
 
-    def __init__(self, desk: Desk, adjudicator: str | None, host: str, port: int) -> None:
-        self._desk, self._stopping = desk, threading.Event()
-        people = people_at(desk, adjudicator)
+    def __init__(
+        self, session: LabellingSession, adjudicator: str | None, host: str, port: int
+    ) -> None:
+        self._session, self._stopping = session, threading.Event()
+        people = people_at(session, adjudicator)
         listener, found = _listen(host, port), address(host)
         name = socket.gethostname() if not host or (found and found.is_unspecified) else host
         if warning := exposure(host):
-            desk.tell(warning)
+            session.tell(warning)
         # Waitress logs the address of a request that fails, and an address holds a token.
         for logger in ("waitress", "waitress.queue"):
             logging.getLogger(logger).disabled = True
         self._server = create_server(
-            create_app(desk, people, name),
+            create_app(session, people, name),
             sockets=[listener],
             threads=8,
             ident="kappaloop",
@@ -65,12 +68,14 @@ class Server:
             Share(
                 name=person.name,
                 role=person.role,
-                to_label=len(desk.open[person.name.casefold()]) if person.role == RATER else None,
+                to_label=len(session.open[person.name.casefold()])
+                if person.role == RATER
+                else None,
                 url=f"{base}/{person.token}",
             )
             for person in people
         ]
-        self.result = describe(desk, shares, [])
+        self.result = describe(session, shares, [])
 
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
@@ -95,11 +100,11 @@ class Server:
 
     def _tidy(self) -> None:
         try:
-            record_changes(self._desk.root)
-            with self._desk.turn():
+            record_changes(self._session.root)
+            with self._session.turn():
                 pass  # Taking a turn puts back any label that an editor has wiped.
         except (KappaloopError, OSError) as error:
-            self._desk.tell(str(error))
+            self._session.tell(str(error))
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 from flask import Blueprint, Response, g, render_template, request
 
+from kappaloop.labelling.adjudication import Adjudicator
+from kappaloop.labelling.labelling_session import LabellingSession
+from kappaloop.labelling.rating import rater_queues
 from kappaloop.loop.model import Model
-from kappaloop.steps.labelling.adjudication import Adjudicator
-from kappaloop.steps.labelling.desk import Desk
-from kappaloop.steps.labelling.rating import seats
 from kappaloop.web.access import ADJUDICATOR, RATER, only
 
 
 @dataclass(frozen=True)
-class View:
+class DimensionView:
     """A blueprint with a route named `page`. A role with several views gets tabs for them."""
 
     role: str
@@ -39,9 +39,9 @@ def reply(model: Model) -> Response:
     return Response(model.model_dump_json(), mimetype="application/json")
 
 
-def rating(desk: Desk) -> View:
+def rating(session: LabellingSession) -> DimensionView:
     routes = only(RATER, Blueprint("rating", __name__, url_prefix="/<token>/label"))
-    seat = seats(desk)
+    queue = rater_queues(session)
 
     @routes.get("/")
     def page() -> str:
@@ -49,33 +49,33 @@ def rating(desk: Desk) -> View:
 
     @routes.post("/show")
     def show() -> Response:
-        return reply(seat[g.person.name].show())
+        return reply(queue[g.person.name].show())
 
     @routes.post("/answer")
     def answer() -> Response:
         it = sent()
-        own = seat[g.person.name]
+        own = queue[g.person.name]
         return reply(own.answer(it.item, it.dimension, it.label, it.note, it.confirmed))
 
     @routes.post("/skip")
     def skip() -> Response:
         it = sent()
-        return reply(seat[g.person.name].skip(it.item, it.dimension))
+        return reply(queue[g.person.name].skip(it.item, it.dimension))
 
     @routes.post("/undo")
     def undo() -> Response:
-        return reply(seat[g.person.name].undo(sent().confirmed))
+        return reply(queue[g.person.name].undo(sent().confirmed))
 
     @routes.post("/more")
     def more() -> Response:
-        return reply(seat[g.person.name].carry_on())
+        return reply(queue[g.person.name].carry_on())
 
-    return View(RATER, "Label", routes)
+    return DimensionView(RATER, "Label", routes)
 
 
-def adjudication(desk: Desk, name: str) -> View:
+def adjudication(session: LabellingSession, name: str) -> DimensionView:
     routes = only(ADJUDICATOR, Blueprint("adjudication", __name__, url_prefix="/<token>/splits"))
-    adjudicator = Adjudicator(desk, name)
+    adjudicator = Adjudicator(session, name)
 
     @routes.get("/")
     def page() -> str:
@@ -95,4 +95,4 @@ def adjudication(desk: Desk, name: str) -> View:
     def undo() -> Response:
         return reply(adjudicator.undo(sent().confirmed))
 
-    return View(ADJUDICATOR, "Where raters split", routes)
+    return DimensionView(ADJUDICATOR, "Where raters split", routes)

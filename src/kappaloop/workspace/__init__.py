@@ -1,1 +1,1 @@
-"""What users write: configs, prompts, gold and other tools' exports."""
+"""What users write: configs, prompts and gold, and their fingerprints."""

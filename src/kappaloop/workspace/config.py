@@ -9,10 +9,11 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError, field_validat
 from pydantic_core import ErrorDetails
 
 from kappaloop.errors import InputError
+from kappaloop.files.cells import spell
+from kappaloop.files.tables import read_text
 from kappaloop.loop.model import Model
 from kappaloop.loop.policy import Count, Policy, Reason
-from kappaloop.workspace.scale import Scale, spell
-from kappaloop.workspace.tables import read_text
+from kappaloop.workspace.scale import Scale
 
 MAX_MEMBERS = 25
 _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".r", ".ps1", ".jar")

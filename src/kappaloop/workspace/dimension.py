@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path, PurePath
 
 from kappaloop.errors import InputError
+from kappaloop.files.tables import MAX_IMAGE_BYTES, read_text
 from kappaloop.loop.changes import JUDGE_PARTS
 from kappaloop.loop.model import Model, fingerprint
 from kappaloop.loop.standing import Standing
@@ -15,7 +16,6 @@ from kappaloop.workspace.config import Config, read_config
 from kappaloop.workspace.items import Item
 from kappaloop.workspace.prompt import Prompt
 from kappaloop.workspace.scale import Scale
-from kappaloop.workspace.tables import MAX_IMAGE_BYTES, read_text
 
 NAME = re.compile(r"\w[\w.-]*")
 _IMAGE_PATH = re.compile(r"(?!\w+://).{1,400}\.(?:png|jpe?g|gif|webp)", re.IGNORECASE)

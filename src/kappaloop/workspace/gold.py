@@ -5,13 +5,13 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from kappaloop.errors import InputError
+from kappaloop.files.cells import fold, spell
+from kappaloop.files.tables import read_rows
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.rows import Row
 from kappaloop.loop.wording import count
 from kappaloop.workspace.dimension import Dimension, dimension_names
 from kappaloop.workspace.items import Item, read_items
-from kappaloop.workspace.scale import fold, spell
-from kappaloop.workspace.tables import read_rows
 
 ITEMS, LABELS, ADJUDICATED, VERDICTS = (
     "items.jsonl",
@@ -173,3 +173,8 @@ def _require_fields(dimension: Dimension, items: list[Item]) -> None:
             raise InputError.at(
                 dimension.root / "configs" / f"{dimension.name}.toml", None, problem
             )
+
+
+GOLD = "gold"
+
+SAMPLES = "gold/samples"

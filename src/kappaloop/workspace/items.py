@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from kappaloop.errors import InputError
-from kappaloop.workspace.scale import spell
-from kappaloop.workspace.tables import read_records
+from kappaloop.files.cells import spell
+from kappaloop.files.tables import read_records
 
 _OWN_FIELDS = ("id", "split", "weight")
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kappaloop.errors import InputError, Unfinished
+from kappaloop.files.cells import spell
+from kappaloop.files.tables import listed, read_rows
 from kappaloop.workspace.dimension import Dimension
 from kappaloop.workspace.items import Item, stream_items
-from kappaloop.workspace.scale import spell
-from kappaloop.workspace.tables import listed, read_rows
 
 Judged = Iterator[tuple[Item, str | None]]
 """Each item with its verdict as it is spelt: empty if unanswered, None if there is none."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kappaloop.errors import InputError
+from kappaloop.files.tables import read_rows
 from kappaloop.loop.rows import UNANSWERED
 from kappaloop.workspace.scale import Scale
-from kappaloop.workspace.tables import read_rows
 
 SERVED_BY = " + "
 """Joins what the providers of a panel's members reported."""

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from kappaloop.steps.dossier import Point
+from kappaloop.audit.report_data import Point
 
 TOP, BOTTOM = 10, 190
 _WIDE_LABELS, _NARROW_LABELS = 12, 5

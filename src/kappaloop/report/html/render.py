@@ -8,6 +8,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from kappaloop.audit.report_data import ReportData
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.policy import FAILED_LOOKS, SLICE_GROUPS
 from kappaloop.loop.rows import MODEL_RATER
@@ -19,21 +20,20 @@ from kappaloop.report.html.chart import chart
 from kappaloop.report.html.images import Album
 from kappaloop.report.measurement import agreement_name, condition_cells, weighting
 from kappaloop.report.page import one_line, printable
-from kappaloop.steps.dossier import Dossier
 
 _PACKAGE = "kappaloop.report.html"
 _CONFUSIONS = 15
 _EXCERPT, _EXCERPT_LINES = 1200, 24
 
 
-def render_html(dossier: Dossier) -> str:
+def render_html(data: ReportData) -> str:
     style = (files(_PACKAGE) / "templates/report.css").read_text("utf-8")
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     return (
         _environment()
         .get_template("report.html")
         .render(
-            dossier=dossier,
+            data=data,
             embed=Album().embed,
             style=Markup(style),
             policy=f"default-src 'none'; img-src data:; style-src 'sha256-{digest}'; "

@@ -1,10 +1,10 @@
 import { $, complain, count, listen, make, markChoice, opinion, send, showCard, showEnd, showProgress } from "./page.js";
 
-let docket = {};
+let queue = {};
 let chosen = null;
 
 function here() {
-  const card = docket.split?.card;
+  const card = queue.split?.card;
   return card ? { item: card.item, dimension: card.dimension } : {};
 }
 
@@ -37,11 +37,11 @@ function agreement({ dimension, humans, threshold, needs }) {
 }
 
 function render(next) {
-  docket = next;
-  const { split, splits, ties, undecided } = docket;
+  queue = next;
+  const { split, splits, ties, undecided } = queue;
   const decided = `${splits - undecided} of ${count(splits, "split")} decided`;
   showProgress(splits - undecided, splits, ties ? `${decided} · ${count(ties, "open tie")}` : decided);
-  $("agreement").replaceChildren(...docket.agreement.map(agreement));
+  $("agreement").replaceChildren(...queue.agreement.map(agreement));
   $("review").hidden = !splits;
   if (!split) {
     const title = splits ? "Every split is decided" : "No splits so far";
@@ -62,7 +62,7 @@ function render(next) {
 listen({
   j: () => send("show", { ...here(), move: 1 }, render),
   k: () => send("show", { ...here(), move: -1 }, render),
-  u: () => docket.can_undo && send("undo", {}, render, "Undone"),
-  Enter: () => (docket.split ? decide() : send("show", {}, render)),
+  u: () => queue.can_undo && send("undo", {}, render, "Undone"),
+  Enter: () => (queue.split ? decide() : send("show", {}, render)),
 });
 send("show", {}, render);

@@ -1,0 +1,76 @@
+"""Work a recorded measurement out again, from the policy and rows that were stored with it."""
+
+import math
+from functools import lru_cache
+
+from kappaloop.loop.gate import measure
+from kappaloop.loop.measurement import Measurement
+from kappaloop.loop.panel import decide, fit_weights
+from kappaloop.loop.rows import CALIBRATION, on
+from kappaloop.loop.standing import Snapshot, Standing
+from kappaloop.record.objects import Objects
+from kappaloop.workspace.dimension import Setup
+
+TOLERANCE = 1e-6
+"""Another machine's arithmetic may differ in the last digits. A gate's result may not differ."""
+
+
+class StoredEvidence:
+    """The stored objects, with what an audit would otherwise work out many times."""
+
+    def __init__(self, objects: Objects) -> None:
+        self.objects = objects
+        self.setup = lru_cache(64)(self._setup)
+        self.parts = lru_cache(64)(self._parts)
+        self.measure = lru_cache(1024)(self._measure)
+
+    def _setup(self, digest: str) -> Setup:
+        return self.objects.get(Setup, digest)
+
+    def _parts(self, digest: str) -> dict[str, str]:
+        return self.setup(digest).parts()
+
+    def _measure(self, evidence: Snapshot, side: str, failing: str | None) -> Measurement:
+        """`failing` names the stored rows of a sample on which the judge must also hold."""
+        must_hold = [row.id for row in self.objects.rows(failing)] if failing else []
+        rows = self.objects.rows(evidence.rows)
+        return measure(self.setup(evidence.setup).config, rows, side, must_hold)
+
+    def votes_hold(self, evidence: Snapshot, side: str, standing: Standing) -> bool:
+        """Whether a panel's verdicts, and any weights that it fitted, follow from its votes."""
+        config = self.setup(evidence.setup).config
+        if not config.judge.members:
+            return True
+        names, rows = config.judge.names, on(side, self.objects.rows(evidence.rows))
+        weights = [standing.weights.get(name, 1.0) for name in names]
+        if any(len(row.votes) != len(names) for row in rows):
+            return False
+        if side == CALIBRATION and config.judge.vote == "weighted" and rows:
+            fitted, unseen = fit_weights(config, rows)
+            same = all(abs(a - b) < 1e-3 for a, b in zip(fitted, weights, strict=True))
+            return same and all(row.verdict == unseen[row.id] for row in rows)
+        return decide(config, [row.votes for row in rows], weights) == [r.verdict for r in rows]
+
+
+def difference(recorded: Measurement, found: Measurement) -> str | None:
+    """The first figure that differs. Notes are wording, which a later release may change."""
+    ours, theirs = (m.model_dump(exclude={"notes"}) for m in (recorded, found))
+    for key in ("kappa", "passed", *ours):
+        if not _close(ours[key], theirs[key]):
+            if key in ("conditions", "humans"):
+                return f"records other {key} than its stored labels and verdicts give"
+            return (
+                f"records {key} as {ours[key]}, but its stored labels and verdicts give "
+                f"{theirs[key]}"
+            )
+    return None
+
+
+def _close(a: object, b: object) -> bool:
+    if isinstance(a, float) and isinstance(b, float):
+        return math.isclose(a, b, abs_tol=TOLERANCE)
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(_close(a[key], b[key]) for key in a)
+    if isinstance(a, list | tuple) and isinstance(b, list | tuple):
+        return len(a) == len(b) and all(map(_close, a, b))
+    return a == b

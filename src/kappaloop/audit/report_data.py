@@ -1,0 +1,200 @@
+"""`audit report`: all that an auditor is shown, gathered once for every format.
+
+A fault in one dimension's record or files is a finding about that dimension, and stops nothing.
+"""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from kappaloop.audit.report_items import Findings, Revision, findings_of, revisions_of
+from kappaloop.audit.verify import TrailCheck, verify
+from kappaloop.errors import BrokenRecord, KappaloopError
+from kappaloop.loop.measurement import Measurement
+from kappaloop.loop.model import fingerprint
+from kappaloop.loop.rows import CALIBRATION, HOLDOUT, SAMPLE
+from kappaloop.loop.wording import listing
+from kappaloop.record.entry import Entry
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.itemless import lacks_items
+from kappaloop.session.redaction import screen
+from kappaloop.session.results import Status
+from kappaloop.session.status import faulty, inspect
+from kappaloop.session.workspace_files import WorkspaceFiles
+from kappaloop.workspace.dimension import Setup
+from kappaloop.workspace.gold import ITEMS
+
+MOST_ENTRIES = 200
+MOST_POINTS = 36
+
+
+@dataclass(frozen=True)
+class Point:
+    """One measurement in a dimension's history."""
+
+    seq: int
+    at: datetime
+    version: str | None
+    sample: str
+    raters: list[str]
+    measurement: Measurement
+    threshold: float
+    mixed: bool
+    scale: str
+    """Equal for two points only if their κ is on the same labels, weights and mix."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """One dimension's part of the report. Each list holds the latest few, oldest first."""
+
+    name: str
+    status: Status
+    broken: bool = False
+    model: str | None = None
+    head: str | None = None
+    trail: list[Entry] = field(default_factory=list)
+    entries: int = 0
+    points: list[Point] = field(default_factory=list)
+    measured: int = 0
+    looks: list[Entry] = field(default_factory=list)
+    looked: int = 0
+    latest: list[Point] = field(default_factory=list)
+    """The last measurement on each side."""
+    certified: Point | None = None
+    """The last look that earned a certificate, whether or not that still holds."""
+    findings: Findings | None = None
+    revisions: list[Revision] = field(default_factory=list)
+    revised: int = 0
+    gaps: list[str] = field(default_factory=list)
+    """What is left out, and why."""
+
+
+@dataclass(frozen=True)
+class ReportData:
+    workspace: str
+    at: datetime
+    sections: list[Section]
+    faults: list[str]
+    """Those in the record that belong to no section."""
+    former: dict[str, TrailCheck]
+    """The trails of dimensions that were renamed or removed."""
+
+    @property
+    def headline(self) -> str:
+        gating, total = sum(s.status.may_gate for s in self.sections), len(self.sections)
+        if total == 1:
+            return "The judge may gate" if gating else "The judge may not gate"
+        if gating == total:
+            return f"{'Both' if total == 2 else f'All {total}'} judges may gate"
+        return f"{gating or 'None'} of {total} judges may gate"
+
+
+def gather(workspace: WorkspaceFiles, names: Sequence[str], *, full: bool) -> ReportData:
+    """Only `full` data has the trail's entries, the items and the prompts."""
+    chosen = workspace.select(names)
+    with closing(workspace.record):
+        found = verify(workspace, chosen if names else (), (), None)
+        sections = [_section(workspace, name, found.dimensions[name], full) for name in chosen]
+    former = {name: check for name, check in found.dimensions.items() if name not in chosen}
+    faults = [*found.problems, *(check.problem for check in former.values() if check.problem)]
+    return ReportData(workspace.root.resolve().name, workspace.now, sections, faults, former)
+
+
+def _section(workspace: WorkspaceFiles, name: str, check: TrailCheck, full: bool) -> Section:
+    status = inspect(workspace, name)[0]
+    try:
+        # Verifying reads more of the record than `check` does, so it may overrule it.
+        if check.problem or status.state is None:
+            raise BrokenRecord(check.problem or status.error)
+        view = DimensionView(workspace, name)
+        section = _from_record(view, _despite_absent_items(view, status))
+        return _with_items(view, section) if full else section
+    except BrokenRecord as error:
+        status = status if status.state is None else faulty(name, error)
+        return Section(name, status.model_copy(update={"error": str(error)}), broken=True)
+
+
+def _despite_absent_items(view: DimensionView, status: Status) -> Status:
+    """Absent items are no change. The answer stays no, but all the rest can still be told."""
+    absent = [f"{folder}/{ITEMS}" for folder in view.folders if lacks_items(view, folder)]
+    if not absent or not (status.changed or status.error):
+        return status
+    rest = inspect(view.workspace, view.name, thorough=False, without_items=True)[0]
+    if not rest.may_gate:
+        return rest
+    update = {
+        "may_gate": False,
+        "reason": "its items are absent, so they cannot be checked here; all the rest holds",
+        "advice": f"Restore {listing(absent)}, or ask about the rest alone.",
+        "next": f"kappaloop check {view.name} --without-items",
+    }
+    return rest.model_copy(update=update)
+
+
+def _from_record(view: DimensionView, status: Status) -> Section:
+    entries, snapshot = view.trail.entries, view.standing.snapshot
+    measured = [entry for entry in entries if entry.measurement and entry.evidence]
+    last = {entry.measurement.side: entry for entry in measured if entry.measurement}
+    looks = [entry for entry in entries if entry.mark and entry.mark.result]
+    passed = [entry for entry in measured if (entry.step, entry.result) == ("confirm", "passed")]
+    return Section(
+        view.name,
+        status,
+        model=view.objects.get(Setup, snapshot.setup).config.judge.model if snapshot else None,
+        head=entries[-1].hash if entries else None,
+        entries=len(entries),
+        points=[_point(view, entry) for entry in measured[-MOST_POINTS:]],
+        measured=len(measured),
+        looks=looks[-MOST_POINTS:],
+        looked=len(looks),
+        latest=[_point(view, last[s]) for s in (CALIBRATION, HOLDOUT, SAMPLE) if s in last],
+        certified=_point(view, passed[-1]) if passed else None,
+    )
+
+
+def _point(view: DimensionView, entry: Entry) -> Point:
+    assert entry.measurement and entry.evidence
+    config = view.objects.get(Setup, entry.evidence.setup).config
+    return Point(
+        seq=entry.seq,
+        at=entry.at,
+        version=entry.standing.version,
+        sample=entry.details.get("sample", ""),
+        raters=entry.details.get("raters", []),
+        measurement=entry.measurement,
+        threshold=config.gate.threshold,
+        mixed=bool(config.mix),
+        scale=fingerprint([config.labels, config.weights, config.mix]),
+    )
+
+
+def _with_items(view: DimensionView, section: Section) -> Section:
+    """This dimension's record has verified, so a fault here is in its files or another's record."""
+    findings, revisions, revised, gaps = None, list[Revision](), 0, []
+    try:
+        findings = findings_of(view)
+    except KappaloopError as error:
+        gaps.append(f"Slices and disagreements are left out: {error}")
+    try:
+        revisions, revised = revisions_of(view)
+    except KappaloopError as error:
+        gaps.append(f"The changes between versions are left out: {error}")
+    return replace(
+        section,
+        trail=_screened(view),
+        findings=findings,
+        revisions=revisions,
+        revised=revised,
+        gaps=gaps,
+    )
+
+
+def _screened(view: DimensionView) -> list[Entry]:
+    entries = view.trail.entries[-MOST_ENTRIES:]
+    instead = screen(view, (entry.why for entry in entries if entry.why))
+    return [
+        entry.model_copy(update={"why": instead[entry.why]}) if entry.why in instead else entry
+        for entry in entries
+    ]

@@ -1,0 +1,1 @@
+"""Why a judge disagrees: clusters, slices, drift, diffs and probes."""

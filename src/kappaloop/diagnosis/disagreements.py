@@ -1,0 +1,125 @@
+"""The items on which the judge and gold differ. Never a held-out one."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from kappaloop.errors import InputError
+from kappaloop.loop.model import Model
+from kappaloop.loop.rows import QUOTED, UNANSWERED, Row
+from kappaloop.loop.sides import visible
+from kappaloop.record.entry import Entry
+from kappaloop.session.asking import Asking
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.workspace.config import Config
+from kappaloop.workspace.dimension import Dimension, Setup
+from kappaloop.workspace.items import Item
+from kappaloop.workspace.verdicts import Verdict
+
+
+class Disagreement(Model):
+    id: str
+    gold: str | None
+    """None where the raters are tied."""
+    verdict: str | None
+    """None where the judge gave no valid label, or was not asked."""
+    ratings: dict[str, str]
+    inputs: dict[str, str]
+    explanation: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What may be shown of the latest measurement that can explain a failure."""
+
+    entry: Entry
+    config: Config
+    """The config as it was then."""
+    rows: list[Row]
+    inputs: dict[str, dict[str, str]]
+    explanations: dict[str, str]
+    """The judge's reasons or, where it gave no valid label, its reply."""
+
+    @property
+    def raters_failed(self) -> bool:
+        return bool(self.entry.measurement and self.entry.measurement.raters_failed)
+
+    @property
+    def judged(self) -> list[Row]:
+        """The rows on which the judge was measured against gold."""
+        if self.raters_failed:
+            return []
+        return [row for row in self.rows if row.gold is not None and row.verdict is not None]
+
+
+def evidence(view: DimensionView) -> Evidence | None:
+    """The latest calibration, or a later sample that failed."""
+    entry = next(
+        (
+            entry
+            for entry in reversed(view.trail.entries)
+            if entry.evidence and ("sample" not in entry.details or entry.result == "failed")
+        ),
+        None,
+    )
+    if entry is None or entry.evidence is None:
+        return None
+    setup = view.objects.get(Setup, entry.evidence.setup)
+    config = setup.config
+    stored = view.objects.rows(entry.evidence.rows)
+    rows = [row for row in visible(view.workspace.record.sides(), stored) if row.side != QUOTED]
+    folders = [*view.folders, *filter(None, [entry.details.get("path")])]
+    items: dict[str, Item] = {}
+    for folder in reversed(folders):
+        items |= view.workspace.items(folder, config.encoding) or {}
+    # An item that was edited since may hold anything, a held-out item's text included.
+    intact = {row.id: items[row.id] for row in rows if _intact(view, row, items.get(row.id))}
+    names = setup.inputs
+    inputs = {
+        id_: {name: str(item.fields.get(name, "")) for name in names or item.fields}
+        for id_, item in intact.items()
+    }
+    then = Asking(view, Dimension(view.workspace.root, view.name, setup), entry.standing, folders)
+    verdicts: dict[str, Verdict] = {}
+    with suppress(InputError):  # Explanations help, but their file may be gone or changed.
+        verdicts = then.known(list(intact.values()))
+    explanations = {
+        row.id: verdicts[row.id].explanation or verdicts[row.id].raw
+        for row in rows
+        if row.id in verdicts and _gave(verdicts[row.id], row)
+    }
+    return Evidence(entry, config, rows, inputs, explanations)
+
+
+def disagreements(found: Evidence) -> list[Disagreement]:
+    """In the order of the confusion table. Where the raters failed, the items that split them."""
+    if found.raters_failed:
+        split = (row for row in found.rows if len(set(row.ratings.values())) > 1)
+        rows = [row._replace(verdict=None) for row in split]
+    else:
+        rows = [row for row in found.judged if row.verdict != row.gold]
+    order = {label: index for index, label in enumerate(found.config.labels)}
+    rows.sort(key=lambda row: (order.get(row.gold or "", -1), order.get(row.verdict or "", -1)))
+    return [
+        Disagreement(
+            id=row.id,
+            gold=row.gold,
+            verdict=row.verdict or None,
+            ratings=row.ratings,
+            inputs=found.inputs.get(row.id, {}),
+            explanation="" if found.raters_failed else found.explanations.get(row.id, ""),
+        )
+        for row in rows
+    ]
+
+
+def _intact(view: DimensionView, row: Row, item: Item | None) -> bool:
+    with suppress(InputError):
+        return item is not None and (
+            view.dimension.digest(item) == row.item
+            or bool(row.content and view.dimension.content(item) == row.content)
+        )
+    return False
+
+
+def _gave(verdict: Verdict, row: Row) -> bool:
+    return (verdict.votes or (verdict.label or UNANSWERED,)) == row.answers

@@ -1,0 +1,1 @@
+"""`init`, `demo`, `agree`, `import` and `export`, and other tools' formats."""

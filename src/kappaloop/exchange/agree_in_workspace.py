@@ -1,0 +1,97 @@
+"""What a workspace knows of labels that lie inside it: their scale, groups and holdout."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from kappaloop.exchange.formats.model import Imported, Options
+from kappaloop.exchange.formats.pairing import Paired
+from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, group_numbers
+from kappaloop.session.workspace_files import WorkspaceFiles
+from kappaloop.workspace.config import Config
+from kappaloop.workspace.gold import GOLD, LABELS, SAMPLES, VERDICTS
+
+
+@dataclass(frozen=True)
+class GoldDimension:
+    name: str
+    config: Config
+    rows: dict[str, Row]
+
+    def described(self, paired: Paired) -> Paired:
+        """With the groups and weights that the workspace's items have."""
+        rows = [self.rows.get(id_) or Row(id_, {}) for id_ in paired.ids]
+        contents: dict[str, int] = {}
+        content = [contents.setdefault(row.content or row.keys[0], len(contents)) for row in rows]
+        return replace(
+            paired,
+            weight=np.array([row.weight for row in rows], float),
+            group=np.array(group_numbers(rows)),
+            content=np.array(content),
+        )
+
+
+class EnclosingWorkspace:
+    def __init__(self, root: Path, gold: Path) -> None:
+        self.root, self.workspace = root, WorkspaceFiles(root)
+        place = gold.resolve()
+        sample = place.parent.parent == (root / SAMPLES).resolve()
+        self.folder = f"{SAMPLES}/{place.parent.name}" if sample else GOLD
+        self.is_labels = place == (root / self.folder / LABELS).resolve()
+
+    def defaults(self, verdicts: Path | None, options: Options) -> tuple[Path | None, Options]:
+        """For the workspace's labels file, the configs fill in what the user left out."""
+        if not self.is_labels:
+            return verdicts, options
+        asked = {name.casefold() for name in options.dimension}
+        names = [name for name in self.workspace.names if not asked or name.casefold() in asked]
+        if verdicts and len(names) > 1:
+            names = [n for n in names if (p := self._recorded(n)) and p == verdicts.resolve()]
+        if len(names) != 1:
+            return verdicts, options
+        if not (verdicts or options.judge) and (path := self._recorded(names[0])) and path.exists():
+            verdicts = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+        if options.encoding == Options.encoding:
+            options = replace(options, encoding=self.workspace.dimension(names[0]).config.encoding)
+        return verdicts, replace(options, dimension=names)
+
+    def _recorded(self, name: str) -> Path | None:
+        file = self.workspace.dimension(name).config.judge.verdicts
+        path = file if self.folder == GOLD else f"{self.folder}/{VERDICTS}"
+        return (self.root / path).resolve() if file and path else None
+
+    def own(self, found: Imported) -> GoldDimension | None:
+        """The dimension whose labels these are: it has most of their items, and their scale."""
+        runs = found.ratings.runs + found.adjudications.runs
+        ids = {id_ for run in runs for id_ in run.ids}
+        labels = {label for run in runs for label in run.labels}
+        named = {
+            name.casefold() for name in found.ratings.dimensions | found.adjudications.dimensions
+        }
+        fits = []
+        for name in self.workspace.names:
+            if named != {""} and name.casefold() not in named:
+                continue
+            dimension = self.workspace.dimension(name)
+            if named == {""} and not all(map(dimension.scale.match, labels)):
+                continue
+            rows = {row.id: row for row in self.workspace.gold(name, self.folder).rows}
+            if len(ids & rows.keys()) * 2 > len(ids):
+                fits.append(GoldDimension(name, dimension.config, rows))
+        return fits[0] if len(fits) == 1 else None
+
+    def hidden(self, own: GoldDimension | None) -> set[str]:
+        """The holdout, and the items that will join it when they are split."""
+        sides = self.workspace.record.sides()
+        config = own.config if own else self.workspace.dimension(self.workspace.names[0]).config
+        items = self.workspace.items(GOLD, config.encoding) or {}
+        ids = {id_ for id_, side in sides.side.items() if side == HOLDOUT}
+        ids |= {i for i, item in items.items() if item.split == HOLDOUT and i not in sides.side}
+        rows = list(own.rows.values()) if own else []
+        keys = sides.keys_on(HOLDOUT).union(*(row.keys for row in rows if row.id in ids))
+        for row in rows:
+            seen = row.sample or sides.side.get(row.id) == CALIBRATION
+            if row.content in keys or not (seen or keys.isdisjoint(row.keys)):
+                ids.add(row.id)
+        return ids

@@ -1,0 +1,121 @@
+"""Measure labels and verdicts that came from files or from Python, and not from a step."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kappaloop.errors import InputError, Refused
+from kappaloop.exchange.formats.coding import Ints
+from kappaloop.exchange.formats.pairing import Paired
+from kappaloop.files.cells import fold
+from kappaloop.files.tables import listed
+from kappaloop.loop.gate import farthest, measure_pairs
+from kappaloop.loop.measurement import Measurement, RaterAgreement
+from kappaloop.loop.policy import SHARED_ITEMS, Policy
+from kappaloop.loop.raters import many_raters, rater_conditions, two_raters
+from kappaloop.loop.rows import MODEL_RATER, link
+from kappaloop.loop.wording import count, figure, listing
+from kappaloop.stats.agreement import confusion
+from kappaloop.stats.pairs import Pairs
+
+SIDE = "files"
+
+
+def named_weights(weights: str | None) -> str:
+    name = str(weights or "none").strip().lower()
+    if name not in ("none", "linear", "quadratic"):
+        raise InputError(f"--weights is {weights!r}. Choose none, linear or quadratic.")
+    return name
+
+
+def measure_paired(
+    paired: Paired, policy: Policy, settle: str, notes: Sequence[str] = ()
+) -> Measurement:
+    """`settle` says how to adjudicate a tie."""
+    humans = raters_agreement(paired, policy)
+    notes = [*notes, *_notes(paired, humans)]
+    if ties := paired.ties:
+        if humans is None or humans.passed:
+            own = f" Otherwise they agree well ({figure(humans.value)})." if humans else ""
+            raise Refused(
+                f"the raters are tied on {count(len(ties), 'item')}: {listed(ties, 50)}.{own} "
+                f"A tie is never dropped, since that would leave only the easy items. {settle}"
+            )
+        notes.append(
+            f"The judge is not measured: the raters are tied on {count(len(ties), 'item')}, and "
+            "their own agreement falls short. Mend the rubric before the judge."
+        )
+        return Measurement(
+            side=SIDE,
+            n=len(paired.ids),
+            labels=policy.labels,
+            weights=policy.weighting,
+            passed=False,
+            conditions=rater_conditions(policy, humans),
+            humans=humans,
+            notes=notes,
+        )
+    judge = answered(policy, paired.gold, paired.verdict)
+    pairs = Pairs(
+        paired.gold, judge, len(policy.labels), _groups(paired), paired.content, paired.weight
+    )
+    return measure_pairs(policy, pairs, SIDE, humans, int((paired.verdict < 0).sum()), notes=notes)
+
+
+def answered(policy: Policy, gold: Ints, verdict: Ints) -> Ints:
+    """An unanswered item counts as the label farthest from gold."""
+    return np.where(verdict < 0, np.array(farthest(policy))[gold], verdict)
+
+
+def raters_agreement(paired: Paired, policy: Policy) -> RaterAgreement | None:
+    if len(paired.raters) < 2:
+        return None
+    fresh = _without_copies(paired)
+    if len(paired.raters) == 2:
+        first, second = paired.codes_of(0), paired.codes_of(1)
+        both = (first >= 0) & (second >= 0) & fresh
+        return two_raters(policy, confusion(first[both], second[both], len(policy.labels)))
+    shared = np.bincount(paired.rated_item, minlength=len(fresh)) > 1
+    return many_raters(policy, paired.shared_counts()[fresh[shared]].astype(np.float64))
+
+
+def _without_copies(paired: Paired) -> np.ndarray:
+    """A pasted copy, rated alike by the same raters, is no new evidence that they agree."""
+    fresh = np.ones(len(paired.ids), bool)
+    if paired.content is None:
+        return fresh
+    copied = np.bincount(paired.content)[paired.content] > 1
+    own = copied[paired.rated_item]
+    ratings: dict[int, list[tuple[int, int]]] = {}
+    columns = (paired.rated_item, paired.rated_by, paired.rated_label)
+    for item, rater, label in zip(*(column[own].tolist() for column in columns), strict=True):
+        ratings.setdefault(item, []).append((rater, label))
+    kept = {(paired.content[item], *sorted(given)): item for item, given in ratings.items()}
+    fresh[copied] = False
+    fresh[list(kept.values())] = True
+    return fresh
+
+
+def _groups(paired: Paired) -> Ints | None:
+    """Copies belong to one group, even where their `group` cells differ."""
+    if paired.group is None or paired.content is None:
+        return paired.group
+    keys = zip(paired.group.tolist(), paired.content.tolist(), strict=True)
+    return np.array(link([(f"g{group}", f"c{content}") for group, content in keys]))
+
+
+def _notes(paired: Paired, humans: RaterAgreement | None) -> list[str]:
+    notes = []
+    if humans and humans.n < SHARED_ITEMS:
+        notes.append(
+            f"The raters share {count(humans.n, 'item')}, too few to measure their agreement. "
+            f"Have two of them label the same {SHARED_ITEMS} items or more."
+        )
+    if models := [name for name in paired.raters if fold(name).startswith(MODEL_RATER)]:
+        notes.append(f"Some gold labels are by a model: {listed(models)}.")
+    if paired.strays:
+        strays = listing(f"{text[:40]!r} ({n:,})" for text, n in paired.strays.items())
+        notes.append(f"Verdicts that are not on the scale count as unanswered: {strays}.")
+    if paired.extra_verdicts:
+        notes.append(f"Ignored: {count(paired.extra_verdicts, 'extra verdict')}, with no label.")
+    return notes

@@ -1,0 +1,230 @@
+"""Which column of a table is which. Where two readings are possible, the user chooses."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from kappaloop.errors import InputError
+from kappaloop.exchange.formats import names
+from kappaloop.exchange.formats.model import MODEL, Options
+from kappaloop.exchange.formats.names import key
+from kappaloop.files.tables import listed
+
+Role = Literal["both", "gold", "verdicts", "items"]
+
+
+class NoRatings(InputError):
+    """No column holds people's labels. The file may still be one of verdicts."""
+
+
+class Source(NamedTuple):
+    """A column of labels, and what its name says about them."""
+
+    column: str
+    dimension: str = ""
+    rater: str = ""
+
+
+@dataclass
+class Layout:
+    id: str | None = None
+    rater: str | None = None
+    dimension: str | None = None
+    note: str | None = None
+    explanation: str | None = None
+    ratings: list[Source] = field(default_factory=list)
+    adjudications: list[Source] = field(default_factory=list)
+    verdicts: list[Source] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Header:
+    path: Path
+    line: int
+    names: list[str]
+
+    def error(self, problem: str) -> InputError:
+        return InputError.at(self.path, self.line, f"{problem} Its columns: {listed(self.names)}.")
+
+    def all(self, keys: Collection[str]) -> list[str]:
+        return [name for name in self.names if key(name) in keys]
+
+    def one(self, keys: Collection[str], what: str, advice: str) -> str | None:
+        if len(found := self.all(keys)) > 1:
+            raise self.error(f"{listed(found)} could each be {what}. {advice}")
+        return found[0] if found else None
+
+    def find(self, name: str) -> str | None:
+        return name if name in self.names else self.one({key(name)}, repr(name), "Rename one.")
+
+    def named(self, name: str, option: str) -> str:
+        if (found := self.find(name)) is None:
+            raise self.error(f"there is no column {name!r}, which {option} names.")
+        return found
+
+    def per_dimension(self, pattern: re.Pattern[str], known: Collection[str]) -> list[Source]:
+        matches = ((name, pattern.fullmatch(key(name))) for name in self.names)
+        return [Source(n, m[1] or m[2]) for n, m in matches if m and key(n) not in known]
+
+
+def find_layout(header: Header, role: Role, options: Options) -> Layout:
+    layout = Layout(id=_id(header, role, options))
+    if role == "items":
+        return layout
+    layout.dimension = header.one(names.DIMENSIONS, "the dimension", "Rename the others.")
+    if len(options.rater) == 1 and role != "verdicts":
+        layout.rater = header.named(options.rater[0], "--rater")
+    elif role != "verdicts" and not options.rater:
+        layout.rater = header.one(names.RATERS, "the rater", "Name one with --rater.")
+    if role != "gold":
+        layout.verdicts = _verdicts(header, layout, role, options)
+        layout.explanation = next(iter(header.all(names.EXPLANATIONS)), None)
+    if role != "verdicts":
+        _find_ratings(header, layout, options)
+        layout.note = next(iter(header.all(names.NOTES)), None)
+    if layout.id is None and (role != "both" or layout.rater or layout.dimension):
+        raise header.error("no column is the id. Name it with --id.")
+    used = [source.column for source in layout.ratings + layout.adjudications + layout.verdicts]
+    used += filter(None, [layout.id, layout.rater])
+    if twice := [name for name in used if used.count(name) > 1]:
+        raise header.error(f"{twice[0]!r} cannot serve twice. Check --id, --gold and --judge.")
+    return layout
+
+
+def _id(header: Header, role: Role, options: Options) -> str | None:
+    # Of two files, only one need use the name that was given.
+    if options.id and (role == "both" or header.find(options.id)):
+        return header.named(options.id, "--id")
+    return header.find("id") or header.one(names.IDS, "the id", "Name one with --id.")
+
+
+def _by_dimension(header: Header, pattern: re.Pattern[str], options: Options) -> list[Source]:
+    """Columns such as `human_tone`, for the dimensions that were asked for."""
+    marked = {source.dimension: source.column for source in header.per_dimension(pattern, ())}
+    return [Source(marked[key(d)], d) for d in options.dimension if key(d) in marked]
+
+
+def _bare(header: Header, options: Options) -> list[Source]:
+    """Columns that have just a dimension's name."""
+    return [Source(column, d) for d in options.dimension if (column := header.find(d))]
+
+
+def _verdicts(header: Header, layout: Layout, role: Role, options: Options) -> list[Source]:
+    if options.judge:
+        if role == "both" and layout.rater and not any(map(header.find, options.judge)):
+            return []  # The judge is one of the raters.
+        columns = [header.named(name, "--judge") for name in options.judge]
+        return _paired(header, columns, options.dimension)
+    if found := _by_dimension(header, names.JUDGE_OF, options):
+        return found
+    taken = {key(name) for name in (*options.gold, *options.rater)}
+    advice = "Name one with --judge."
+    if column := header.one(names.JUDGE - taken, "the judge's verdict", advice):
+        return [Source(column)]
+    if role == "verdicts" and (found := _bare(header, options)):
+        return found
+    if role == "verdicts" and (column := _plain_label(header, taken=(), advice=advice)):
+        return [Source(column)]
+    found = header.per_dimension(names.JUDGE_OF, names.JUDGE | taken)
+    if role == "verdicts" and not found:
+        raise header.error("no column is the judge's verdict. Name it with --judge.")
+    return found
+
+
+def _plain_label(header: Header, taken: Collection[str], advice: str) -> str | None:
+    """A `score` beside a `label` is the label's confidence or number."""
+    free = names.LABELS.difference(taken)
+    label = header.find("label") if "label" in free else None
+    return label or header.one(free, "the label", advice)
+
+
+def _paired(header: Header, columns: list[str], dimensions: Sequence[str]) -> list[Source]:
+    """One column is for any dimension. Several are for a dimension each."""
+    if len(columns) == 1:
+        return [Source(columns[0])]
+    if len(dimensions) == len(columns):
+        return [Source(column, d) for column, d in zip(columns, dimensions, strict=True)]
+    marked = {
+        source.column: source.dimension
+        for pattern in (names.GOLD_OF, names.JUDGE_OF)
+        for source in header.per_dimension(pattern, ())
+    }
+    return [Source(column, marked.get(column, column)) for column in columns]
+
+
+def _find_ratings(header: Header, layout: Layout, options: Options) -> None:
+    gold = [header.named(name, "--gold") for name in options.gold]
+    taken = {key(source.column) for source in layout.verdicts} | {key(layout.id or "")}
+    raters = _rater_columns(header, layout, options, taken)
+    if raters:
+        final = gold or header.all(names.FINAL - taken)
+        if len(final) > 1:
+            raise header.error(f"{listed(final)} could each be the gold. Name one with --gold.")
+        layout.ratings = [Source(column, rater=_rater(column)) for column in raters]
+        layout.adjudications = [Source(column) for column in final]
+    elif len(gold) > 1 and (layout.rater or len(options.dimension) == len(gold)):
+        layout.ratings = _paired(header, gold, options.dimension)
+    elif len(gold) > 1 and len(options.judge) > 1:
+        raise header.error("give a --dimension for each pair of --gold and --judge, in order.")
+    elif gold:
+        layout.ratings = [Source(column, rater=_rater(column)) for column in gold]
+    else:
+        _find_usual(header, layout, options, taken)
+
+
+def _rater_columns(header: Header, layout: Layout, options: Options, taken: set[str]) -> list[str]:
+    if len(options.rater) > 1:
+        return [header.named(name, "--rater") for name in options.rater]
+    if layout.rater or options.gold:
+        return []
+    patterns = (names.ONE_RATER, names.NAMED_RATER)
+    # `human_a` is a rater, unless `a` is known to be a dimension.
+    known = {s.dimension for s in layout.verdicts} | set(map(key, options.dimension))
+    marked = {s.column for s in header.per_dimension(names.GOLD_OF, ()) if s.dimension in known}
+    free = [name for name in header.names if key(name) not in taken and name not in marked]
+    found = [name for name in free if any(p.fullmatch(key(name)) for p in patterns)]
+    if found and (rivals := header.all((names.GOLD - names.FINAL | {"label"}) - taken)):
+        raise header.error(
+            f"{listed(rivals + found)} could be raters or their gold. Name each rater's column "
+            "with --rater, and the gold with --gold."
+        )
+    return found
+
+
+def _find_usual(header: Header, layout: Layout, options: Options, taken: set[str]) -> None:
+    advice = "Name one with --gold."
+    if found := _by_dimension(header, names.GOLD_OF, options) or _bare(header, options):
+        layout.ratings = found
+        return
+    label = _plain_label(header, taken, advice) if layout.rater else None
+    if label and not header.all(names.GOLD - names.FINAL - taken):
+        layout.ratings = [Source(label)]
+        if final := header.one(names.FINAL - taken, "the gold", advice):
+            layout.adjudications = [Source(final)]
+    elif column := header.one(names.GOLD - taken, "the gold", advice):
+        layout.ratings = [Source(column, rater=column)]
+    elif column := _plain_label(header, taken, advice):
+        layout.ratings = [Source(column)]
+    else:
+        layout.ratings = header.per_dimension(names.GOLD_OF, names.GOLD | taken)
+        judged = {source.dimension for source in layout.verdicts}
+        if len(layout.ratings) > 1 and judged == {""}:
+            found_ = listed([source.column for source in layout.ratings])
+            raise header.error(
+                f"{found_} could be raters or dimensions. Name each rater's column with "
+                "--rater, or one dimension with --dimension."
+            )
+    if not layout.ratings:
+        problem = (
+            "no column holds the raters' labels. Name it with --gold or, if there is a column "
+            "for each dimension, with --dimension."
+        )
+        error = header.error(problem)
+        raise NoRatings(str(error)) if layout.verdicts else error
+
+
+def _rater(column: str) -> str:
+    is_model = key(column) in names.JUDGE or names.JUDGE_OF.fullmatch(key(column))
+    return MODEL + column if is_model else column

@@ -1,0 +1,211 @@
+"""One dimension's gold beside the judge's verdicts, joined by id and coded as arrays."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kappaloop.errors import InputError
+from kappaloop.exchange.formats.coding import Index, Ints, coded, end_to_end, once, row_at
+from kappaloop.exchange.formats.inference import doubt, infer_scale
+from kappaloop.exchange.formats.model import Imported, Marks, Run, distinct
+from kappaloop.exchange.formats.traits import item_traits
+from kappaloop.files.cells import fold
+from kappaloop.files.tables import listed
+from kappaloop.workspace.scale import Scale
+
+
+@dataclass(frozen=True, eq=False)
+class Paired:
+    """An entry for each item that has a label. Codes are places in `labels`."""
+
+    dimension: str
+    """Empty where neither the files nor the options name one."""
+    labels: list[str]
+    declared: bool
+    ids: list[str]
+    gold: Ints
+    """-1 for a tie that waits for adjudication."""
+    verdict: Ints
+    """-1 for unanswered."""
+    raters: list[str]
+    rated_item: Ints
+    rated_by: Ints
+    rated_label: Ints
+    """With the two above: one entry for each rating."""
+    weight: NDArray[np.float64] | None
+    group: Ints | None
+    """Equal for items with the same value in a `group` column."""
+    content: Ints | None
+    """Equal for items with the same inputs. None where the files show no copies."""
+    strays: dict[str, int]
+    """The verdicts that are not on the scale, and how many rows have each."""
+    extra_verdicts: int
+    excluded: int
+    imported: Imported
+
+    @property
+    def ties(self) -> list[str]:
+        return [self.ids[i] for i in np.flatnonzero(self.gold < 0)]
+
+    @property
+    def unanswered(self) -> list[str]:
+        return [self.ids[i] for i in np.flatnonzero(self.verdict < 0)]
+
+    def codes_of(self, rater: int) -> Ints:
+        """One rater's label for each item, or -1."""
+        codes, own = np.full(len(self.ids), -1), self.rated_by == rater
+        codes[self.rated_item[own]] = self.rated_label[own]
+        return codes
+
+    def shared_counts(self) -> Ints:
+        """For each item that two or more rated, how many gave each label."""
+        shared = np.bincount(self.rated_item, minlength=len(self.ids)) > 1
+        row, kept, k = np.cumsum(shared) - 1, shared[self.rated_item], len(self.labels)
+        cells = row[self.rated_item[kept]] * k + self.rated_label[kept]
+        return np.bincount(cells, minlength=int(shared.sum()) * k).reshape(-1, k)
+
+
+def pair(
+    found: Imported,
+    labels: Sequence[str] = (),
+    *,
+    ordered: bool = False,
+    exclude: Collection[str] = (),
+) -> Paired:
+    """`ordered`: weights will be used. `exclude`: ids to leave out, of messages too."""
+    name = _only_dimension(found)
+    hidden = set(exclude)
+    groups = [_of(marks, name) for marks in (found.ratings, found.adjudications, found.verdicts)]
+    excluded = hidden and hidden.intersection(chain(*(run.ids for run in groups[0] + groups[1])))
+    ratings, settled, judged = (_without(runs, hidden) for runs in groups)
+    if not ratings and not settled:
+        raise InputError("no labelled item is left to compare. Add labels.")
+    if labels:
+        scale = Scale(labels)
+    else:
+        used = set().union(*(run.labels for run in ratings + settled))
+        scale = infer_scale(used, _tally(judged, used), ordered)
+        for text in doubt(scale.labels):
+            found.caution(text)
+    index = Index([run.ids for run in ratings + settled])
+    raters, by = _raters(ratings)
+    item, label = index.of(ratings), _on_scale(ratings, scale)
+    kept = once(ratings, item * len(raters) + by, label, "the same rater gives")
+    item, by, label = item[kept], by[kept], label[kept]
+    gold = _majority(item, label, len(index.ids), len(scale.labels))
+    final_item, final = index.of(settled), _on_scale(settled, scale)
+    once(settled, final_item, final, "the adjudication gives")
+    gold[final_item] = final
+    verdict, strays, extra = _verdicts(judged, index, scale, found, name)
+    weight, group, content = item_traits(found.traits, index)
+    return Paired(
+        *(name, scale.labels, bool(labels), index.ids, gold, verdict, raters, item, by, label),
+        *(weight, group, content, strays, extra, len(excluded), found),
+    )
+
+
+def _tally(runs: list[Run], used: set[str]) -> Counter[str]:
+    """How often the judge gave each label, which matters only if it gave one of its own."""
+    if all(used.issuperset(run.labels) for run in runs):
+        return Counter()
+    return Counter(chain(*(run.labels for run in runs)))
+
+
+def _only_dimension(found: Imported) -> str:
+    rated = (found.ratings or found.adjudications).dimensions
+    judged = found.verdicts.dimensions - {""}
+    names = sorted(judged if rated == {""} else rated)
+    if len(names) > 1:
+        raise InputError(f"the files hold {listed(names)}. Choose one with --dimension.")
+    return names[0] if names else ""
+
+
+def _of(marks: Marks, name: str) -> list[Run]:
+    return [run.among(run.dimensions, {"", name}) for run in marks.runs]
+
+
+def _without(runs: list[Run], ids: set[str]) -> list[Run]:
+    if ids:
+        runs = [run.where(id_ not in ids for id_ in run.ids) for run in runs]
+    return [run for run in runs if run.ids]
+
+
+def _raters(runs: list[Run]) -> tuple[list[str], Ints]:
+    spelled = sorted({name for run in runs for name in distinct(run.raters)})
+    names = dict(sorted({fold(name): name for name in spelled}.items()))
+    places = dict(zip(names, count()))
+    codes = {name: places[fold(name)] for name in spelled}
+    return list(names.values()), end_to_end([coded(r.raters, codes, len(r.ids)) for r in runs])
+
+
+def _label_codes(runs: list[Run], scale: Scale) -> Ints:
+    places = dict(zip(scale.labels, count()))
+    values = set().union(*(run.labels for run in runs))
+    codes = {value: places.get(scale.match(value) or "", -1) for value in values}
+    return end_to_end([coded(run.labels, codes, len(run.ids)) for run in runs])
+
+
+def _on_scale(runs: list[Run], scale: Scale) -> Ints:
+    codes = _label_codes(runs, scale)
+    if (codes < 0).any():
+        run, row = row_at(runs, int(np.argmin(codes)))
+        problem = (
+            f"{run.labels[row][:60]!r} is not one of the labels {listed(scale.labels)}. "
+            f"The nearest is {scale.nearest(run.labels[row])!r}. Correct it."
+        )
+        raise InputError.at(run.path, run.lines[row], problem)
+    return codes
+
+
+def _majority(item: Ints, label: Ints, size: int, k: int) -> Ints:
+    gold, votes = np.full(size, -1), np.bincount(item, minlength=size)
+    if votes.max() < 2:
+        gold[item] = label
+        return gold
+    cells, counts = np.unique(item * k + label, return_counts=True)
+    won = cells[counts * 2 > votes[cells // k]]
+    gold[won // k] = won % k
+    return gold
+
+
+def _verdicts(
+    runs: list[Run], index: Index, scale: Scale, found: Imported, name: str
+) -> tuple[Ints, dict[str, int], int]:
+    if not found.verdicts:
+        raise InputError(f"every verdict is for another dimension than {name!r}. Check the files.")
+    path = found.verdicts.runs[0].path
+    if not runs and name not in (names := found.verdicts.dimensions) and "" not in names:
+        problem = (
+            f"the verdicts are for {listed(sorted(names))}, and none is for {name!r}. If these "
+            "mean the same, name the two with --gold and --judge."
+        )
+        raise InputError.at(path, None, problem)
+    item, codes = index.of(runs), _label_codes(runs, scale)
+    joined = item >= 0
+    # An extra row is ignored, so it gets a key that no other row has.
+    once(runs, np.where(joined, item, -1 - np.arange(len(item))), codes, "the judge gives")
+    verdict = np.full(len(index.ids), -2)
+    verdict[item[joined]] = codes[joined]
+    if len(missing := np.flatnonzero(verdict == -2)):
+        ids = listed([index.ids[i] for i in missing], most=10)
+        problem = (
+            f"{len(missing):,} of the {len(verdict):,} labelled items have no verdict row: {ids}. "
+            "Add their rows. Leave the label empty where the judge gave none."
+        )
+        raise InputError.at(path, None, problem)
+    off = np.flatnonzero(joined & (codes < 0))
+    values = list(chain(*(run.labels for run in runs))) if len(off) else []
+    strays = Counter(filter(None, map(values.__getitem__, off.tolist())))
+    if strays.total() * 2 > joined.sum():
+        run, row = row_at(runs, next(i for i in off.tolist() if values[i]))
+        problem = (
+            f"{strays.total():,} of {joined.sum():,} verdicts, such as {run.labels[row][:40]!r}, "
+            f"are not among {listed(scale.labels)}. This is the wrong column (--judge) or the "
+            "wrong scale (--labels)."
+        )
+        raise InputError.at(run.path, run.lines[row], problem)
+    return verdict, dict(strays.most_common()), int((~joined).sum())

@@ -1,0 +1,97 @@
+"""The config of a dimension that an import starts, or adds a waiver to."""
+
+import re
+import tomllib
+from collections import Counter
+
+import tomlkit
+
+from kappaloop.errors import Refused
+from kappaloop.exchange import template
+from kappaloop.exchange.agreement import named_weights
+from kappaloop.exchange.formats import names
+from kappaloop.exchange.formats.inference import doubt, infer_scale
+from kappaloop.exchange.importing.edits import Edits
+from kappaloop.exchange.importing.items import Fields, Items
+from kappaloop.exchange.importing.sources import Part, Request
+from kappaloop.files.cells import spell
+from kappaloop.files.tables import listed, read_text
+from kappaloop.loop.rows import MODEL_RATER
+from kappaloop.workspace.config import Config
+from kappaloop.workspace.scale import Scale
+
+_SHARED = re.compile(r"input|(?:prompt|question|query)(?:_id)?|(?:conversation|session|thread)_id")
+
+
+def new_config(edits: Edits, name: str, part: Part, items: Items, request: Request) -> Config:
+    weights, marks = named_weights(request.weights), part.ratings + part.adjudications
+    if request.options.labels:
+        scale = Scale(request.options.labels)
+    else:
+        judged = Counter(mark.label for mark in part.verdicts)
+        scale = infer_scale({mark.label for mark in marks}, judged, weights != "none")
+        edits.notes += doubt(scale.labels)
+    ids = list(dict.fromkeys(mark.id for mark in marks))
+    inputs = items.inputs(ids)
+    # With no verdicts there is no prompt yet either, so the user gets one to fill in.
+    drafted = bool(inputs) and not part.verdicts and all(map(str.isidentifier, inputs))
+    if drafted and not (edits.root / template.prompt_path(name)).exists():
+        prompt = template.prompt_text(scale.labels, inputs)
+        edits.files[template.prompt_path(name)] = prompt.encode()
+    model, prompt_id = _model(part), None if drafted else "v1"
+    text = template.config_text(
+        name, scale.labels, weights=weights, model=model, inputs=inputs, prompt_id=prompt_id
+    )
+    document = tomlkit.parse(text)
+    fields = {field for id_ in ids for field in items.now.get(id_, ())}
+    if group := next((field for field in sorted(fields) if names.key(field) == "group"), None):
+        document["group"] = group
+    else:
+        edits.advice += _related(name, [items.now.get(id_, {}) for id_ in ids], inputs)
+    text = tomlkit.dumps(document)
+    edits.files[f"configs/{name}.toml"] = text.encode()
+    seen = f"inputs {listed(inputs)}" if inputs else "no inputs, so copies cannot be noticed"
+    edits.advice.append(
+        f"Check configs/{name}.toml: labels {listed(scale.labels)}; {seen}; model {model!r}."
+    )
+    return Config.model_validate(tomllib.loads(text))
+
+
+def _related(name: str, records: list[Fields], inputs: list[str]) -> list[str]:
+    """Several answers to one question would pass for independent evidence."""
+    for field in dict.fromkeys(field for record in records for field in record):
+        if _SHARED.fullmatch(names.key(field)) and inputs != [field]:
+            values = [text for record in records if (text := spell(record.get(field)))]
+            if 1 < len(distinct := set(values)) <= 0.9 * len(values):
+                return [
+                    f"{name}: {len(values):,} items have {len(distinct):,} values of {field!r}. "
+                    f'Items that share one are not independent: set group = "{field}" in '
+                    f"configs/{name}.toml before `calibrate`."
+                ]
+    return []
+
+
+def _model(part: Part) -> str:
+    """A column's heading, such as `judge`, names no model."""
+    name = part.verdicts[0].rater.removeprefix(MODEL_RATER) if part.verdicts else ""
+    return "unnamed" if not name.strip() or names.is_label_column(name) else name
+
+
+def require_same(name: str, config: Config, request: Request) -> None:
+    labels, scale = request.options.labels, Scale(config.labels)
+    if (labels and list(map(scale.match, labels)) != config.labels) or (
+        request.weights and named_weights(request.weights) != config.weighting
+    ):
+        raise Refused(
+            f"configs/{name}.toml has the labels {listed(config.labels)} and the weights "
+            f"{config.weighting}. Leave --labels and --weights out, or edit that file."
+        )
+
+
+def waive(edits: Edits, name: str, reason: str) -> None:
+    file = f"configs/{name}.toml"
+    text = edits.files[file].decode() if file in edits.files else read_text(edits.root / file)
+    document = tomlkit.parse(text)
+    document.setdefault("humans", tomlkit.table())["single_rater"] = reason
+    edits.files[file] = tomlkit.dumps(document).encode()
+    edits.counts[name]["waivers"] += 1

@@ -1,0 +1,1 @@
+"""CSV, JSON and XLSX, in and out. Nothing here knows of judges."""

@@ -1,0 +1,52 @@
+"""A cell or JSON value as text, as a number, and as a name."""
+
+import json
+import re
+import unicodedata
+from decimal import Decimal
+
+# A comma is a decimal mark only before one or two digits: 1,000 could be either.
+_NUMBER = re.compile(
+    r"[+-]?(?:[0-9]{1,30}(?:\.[0-9]{0,30}|,[0-9]{1,2})?|\.[0-9]{1,30})(?:[eE][+-][0-9]{1,2})?"
+)
+
+_WHOLE = re.compile(r"-?(?:0|[1-9][0-9]*)\.0")
+
+
+def spell(value: object) -> str:
+    """A cell or JSON value as stripped text that any output can encode."""
+    if isinstance(value, str):
+        return (value if value.isascii() else mend(value)).strip()
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        return "" if value != value else str(int(value) if value.is_integer() else value)
+    if isinstance(value, list | dict):
+        return mend(json.dumps(value, ensure_ascii=False, default=str))
+    if type(value).__module__ == "numpy" and getattr(value, "ndim", 1) == 0:
+        plain = value.item()  # type: ignore[attr-defined]
+        return str(plain) if type(plain) is type(value) else spell(plain)
+    return spell(str(value))
+
+
+def spell_id(value: object) -> str:
+    """As `spell`, but the text `7.0` is also the id 7: data frames write whole numbers so."""
+    text = spell(value)
+    return text[:-2] if text.endswith(".0") and _WHOLE.fullmatch(text) else text
+
+
+def mend(text: str) -> str:
+    """Replace each half of a surrogate pair that stands alone, as in a cut-off emoji."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def number(text: str) -> Decimal | None:
+    text = text.replace("−", "-")
+    return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def fold(text: str) -> str:
+    """What is left of a name when letter case, spacing and Unicode form are ignored."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

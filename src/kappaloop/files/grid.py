@@ -1,0 +1,230 @@
+"""CSV files and spreadsheets: find the header, then give every row under it.
+
+Rows travel in batches, so that the work for each row happens in C.
+"""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain, islice
+from operator import itemgetter
+from pathlib import Path
+
+from kappaloop.errors import InputError
+from kappaloop.files.cells import fold
+from kappaloop.files.text import MAX_LINE_CHARS, read_lines
+from kappaloop.files.workbook import read_sheets
+
+BATCH_ROWS = 512
+_HEAD_ROWS = 50
+_SEPARATORS = ",;\t"
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n?', re.IGNORECASE)
+
+Batch = tuple[Sequence[int], list[list[str]]]
+"""Line numbers, and the rows that start on them."""
+_Raw = tuple[Sequence[int], list[list[str]] | str]
+"""A batch or, where its lines hold no quote, just their text."""
+IsHeader = Callable[[list[str]], bool]
+"""Whether a row, its names passed through `column_key`, is the header that is looked for."""
+
+
+def column_key(name: str) -> str:
+    return fold(name[:200]).replace(" ", "_").replace("-", "_")
+
+
+@dataclass(frozen=True)
+class Grid:
+    path: Path
+    header: list[str]
+    line: int
+    separator: str
+    """Empty for a spreadsheet."""
+    _raw: Iterator[_Raw]
+
+    def batches(self, need: int = 0) -> Iterator[Batch]:
+        """Rows as wide as the header, without the empty ones. Can be read once.
+
+        A row may leave out cells at its end, but not any of the first `need`.
+        """
+        return (batch for raw in self._raw if (batch := self._rows(raw, need))[0])
+
+    def columns(self, places: list[int], need: int = 0) -> Iterator[Batch]:
+        """As `batches`, but the lists are the columns at `places`."""
+        step = len(self.header) + 1
+        for lines, raw in self._raw:
+            if isinstance(raw, str) and (cells := self._split(raw, len(lines))):
+                yield lines, [cells[place::step] for place in places]
+            else:
+                lines, rows = self._rows((lines, raw), need)
+                yield lines, [list(map(itemgetter(place), rows)) for place in places]
+
+    def _split(self, text: str, count: int) -> list[str] | None:
+        """Every cell, with a line break after each row's, if all rows are plain and full.
+
+        One split makes no list for each row, and takes half the time of the CSV reader.
+        """
+        separator, width = self.separator, len(self.header)
+        text = text.replace("\n", f"{separator}\n{separator}")
+        cells = text.split(separator)[:-1]
+        full = len(cells) == count * (width + 1) and cells[width :: width + 1] == ["\n"] * count
+        padded = text[0] == " " or f"{separator} " in text
+        return cells if full and not padded and self._all_data(cells[:: width + 1]) else None
+
+    def _all_data(self, firsts: Iterable[str]) -> bool:
+        """Whether these first cells rule out an empty row and a repeated header."""
+        cells = list(map(str.strip, firsts))
+        return all(cells) and self.header[0] not in cells
+
+    def _rows(self, raw: _Raw, need: int) -> Batch:
+        lines, rows = raw
+        if isinstance(rows, str):
+            texts = rows.split("\n")[: len(lines)]
+            rows = list(csv.reader(texts, delimiter=self.separator, skipinitialspace=True))
+        if set(map(len, rows)) == {len(self.header)} and self._all_data(map(itemgetter(0), rows)):
+            return lines, rows
+        kept = [i for i, row in enumerate(rows) if self._fit(row, lines[i], need)]
+        return [lines[i] for i in kept], [rows[i] for i in kept]
+
+    def _fit(self, row: list[str], line: int, need: int) -> bool:
+        cells, width = [cell.strip() for cell in row], len(self.header)
+        # Files that were joined end to end repeat their header.
+        if not any(cells) or cells == self.header:
+            return False
+        if len(cells) < need or any(cells[width:]):
+            advice = (
+                "Add the missing cells, even if they are empty."
+                if len(cells) < need
+                else f"Put quotes around any cell that holds {self.separator!r}."
+            )
+            problem = f"the header has {width} cells, and this row has {len(cells)}. {advice}"
+            raise InputError.at(self.path, line, problem)
+        row[width:] = [""] * (width - len(row))
+        return True
+
+
+def open_grid(path: Path, is_header: IsHeader, encoding: str) -> Grid | None:
+    """None for a file with nothing in it. Where no row is the header, the widest stands in."""
+    if Path(path).suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
+        return _open_workbook(path, is_header)
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
+    lines = read_lines(path, encoding)
+    head = list(islice(lines, _HEAD_ROWS))
+    if head and head[0].startswith(('{"', '[{"', "```")):
+        cause = (
+            "this is a Markdown code fence. Delete the line, and the one that closes it."
+            if head[0].startswith("`")
+            else "this is JSON. End the file's name in .json or .jsonl."
+        )
+        raise InputError.at(path, 1, cause)
+    declared = _SEP_LINE.fullmatch(head[0]) if head else None
+    separators = declared[1] if declared and declared[1] not in '" ' else _SEPARATORS
+    if declared:
+        head[0] = "\n"
+
+    def row(index: int, separator: str) -> list[str]:
+        return next(csv.reader(head[index:], delimiter=separator, skipinitialspace=True))
+
+    places = [(i, s) for i, text in enumerate(head) if text.strip(' ,;"\t\n') for s in separators]
+    if not places and not any(text.strip(' ,;"\t\n') for text in lines):
+        return None
+    if not places:
+        raise InputError.at(path, 1, f"no header in the first {_HEAD_ROWS} lines. Move it up.")
+    try:
+        place = next((p for p in places if is_header(_keys(row(*p)))), None)
+        if place is None:
+            first, separator = _widest({place: row(*place) for place in places})
+        else:
+            first, separator = place
+            if first:
+                _check_title(path, [row(i, separator) for i in range(len(head))], first)
+    except csv.Error as error:
+        raise InputError.at(path, None, _explain(error)) from None
+    rest = chain(head[first:], lines)
+    _, (header,), line = _parse(path, [next(rest)], rest, separator, first + 1)
+    raw = _csv_batches(path, rest, separator, line)
+    return Grid(path, [name.strip() for name in header], first + 1, separator, raw)
+
+
+def _keys(row: list[str]) -> list[str]:
+    return [column_key(cell) for cell in row]
+
+
+def _widest(rows: dict[tuple[int, str], list[str]]) -> tuple[int, str]:
+    """The first line with two cells or more, split by the separator that gives the most."""
+    filled = {place: sum(map(bool, row)) for place, row in rows.items()}
+    return min(filled, key=lambda place: (filled[place] < 2, place[0], -filled[place]))
+
+
+def _check_title(path: Path, head: list[list[str]], header: int) -> None:
+    """A sort can move the header down among the rows. Those above it are then no title."""
+    below = {(i, cell) for row in head[header + 1 :] for i, cell in enumerate(row) if cell}
+    full = sum(map(bool, head[header]))
+    for index, row in enumerate(head[:header]):
+        filled = sum(map(bool, row))
+        if filled > 1 and (below & set(enumerate(row)) or (filled >= full and len(below) < 2)):
+            problem = (
+                f"this looks like a row of data, but the header is on line {header + 1}. "
+                "Move the header to the top."
+            )
+            raise InputError.at(path, index + 1, problem)
+
+
+def _csv_batches(path: Path, lines: Iterator[str], separator: str, line: int) -> Iterator[_Raw]:
+    while batch := list(islice(lines, BATCH_ROWS)):
+        if '"' in (text := "".join(batch)):
+            starts, rows, line = _parse(path, batch, lines, separator, line)
+            yield starts, rows
+        else:
+            yield range(line, line + len(batch)), text
+            line += len(batch)
+
+
+def _parse(
+    path: Path, batch: list[str], rest: Iterator[str], separator: str, line: int
+) -> tuple[Sequence[int], list[list[str]], int]:
+    """As many rows as `batch` has lines, where each starts, and the line after the last."""
+    reader = csv.reader(chain(batch, rest), delimiter=separator, strict=True, skipinitialspace=True)
+    rows: list[list[str]] = []
+    try:
+        rows.extend(islice(reader, len(batch)))
+    except csv.Error as error:
+        raise InputError.at(path, _starts(rows, line)[-1], _explain(error)) from None
+    end = line + reader.line_num
+    return (range(line, end) if end - line == len(rows) else _starts(rows, line)[:-1]), rows, end
+
+
+def _starts(rows: list[list[str]], start: int) -> list[int]:
+    return list(accumulate(("".join(row).count("\n") + 1 for row in rows), initial=start))
+
+
+def _explain(error: csv.Error) -> str:
+    if "limit" in str(error):
+        return f"a cell is over the limit of {MAX_LINE_CHARS:,} characters, or a quote is unclosed."
+    return (
+        "a quote in this row is not closed, or text follows it. "
+        'Close it, and write each quote inside a quoted cell as "".'
+    )
+
+
+def _open_workbook(path: Path, is_header: IsHeader) -> Grid | None:
+    sheets = {name: rows for name, rows in read_sheets(path).items() if any(map(any, rows))}
+    if not sheets:
+        return None
+    found = {}
+    for name, rows in sheets.items():
+        heads = (i for i, row in enumerate(rows[:_HEAD_ROWS]) if is_header(_keys(row)))
+        if (index := next(heads, None)) is not None:
+            _check_title(path, rows[:_HEAD_ROWS], index)
+            found[name] = index
+    if len(found) > 1:
+        problem = f"the sheets {list(found)} could each be the table. Save the right one alone."
+        raise InputError.at(path, None, problem)
+    rows = sheets[next(iter(found or sheets))]
+    head = {(i, ""): row for i, row in enumerate(rows[:_HEAD_ROWS])}
+    first = next(iter(found.values())) if found else _widest(head)[0]
+    batches = (
+        (range(i + 1, min(i + BATCH_ROWS, len(rows)) + 1), rows[i : i + BATCH_ROWS])
+        for i in range(first + 1, len(rows), BATCH_ROWS)
+    )
+    return Grid(path, rows[first], first + 1, "", batches)

@@ -1,0 +1,155 @@
+"""Tables as people save them: CSV, TSV, JSON, JSONL or XLSX, told apart by the file's ending.
+
+Every row is read or the file is refused. Messages give the line and quote no cell, since the
+row may be held out.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+from kappaloop.errors import InputError
+from kappaloop.files.cells import spell, spell_id
+from kappaloop.files.grid import BATCH_ROWS, column_key, open_grid
+from kappaloop.files.text import MAX_IMAGE_BYTES, read_text, read_values
+
+__all__ = ["MAX_IMAGE_BYTES", "read_records", "read_rows", "read_text"]
+
+FORMULA = re.compile(r"'*\s*[=+\-@]")
+"""A cell that is written after an apostrophe, so that a spreadsheet will not run it."""
+
+
+def is_json(path: Path) -> bool:
+    return Path(path).suffix.lower() in (".json", ".jsonl", ".ndjson")
+
+
+def read_rows(
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    encoding: str = "utf-8-sig",
+) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """Each row's line and stripped cells, in the order asked for. An absent cell is empty."""
+    read = _json_rows if is_json(path) else _grid_rows
+    return chain.from_iterable(read(path, required, [*required, *optional], encoding))
+
+
+_Rows = Iterator[tuple[int, tuple[str, ...]]]
+
+
+def _grid_rows(
+    path: Path, required: Sequence[str], names: list[str], encoding: str
+) -> Iterator[_Rows]:
+    wanted = {column_key(name) for name in required}
+    if (grid := open_grid(path, wanted.issubset, encoding)) is None:
+        return
+    places = [find_column(path, grid.line, grid.header, name) for name in names]
+    _require(path, grid.line, grid.header, required)
+    need = max((place + 1 for place in places[: len(required)] if place is not None), default=0)
+    for lines, found in grid.columns([place for place in places if place is not None], need):
+        present = iter(found)
+        columns = [
+            [""] * len(lines) if place is None else tidy(next(present), name == "id")
+            for name, place in zip(names, places, strict=True)
+        ]
+        yield zip(lines, zip(*columns, strict=True), strict=True)
+
+
+def tidy(cells: Iterable[str], ids: bool = False) -> list[str]:
+    """A column's cells, stripped, and without the apostrophes that guard formulas."""
+    column = list(map(str.strip, cells))
+    joined = "\n".join(column)
+    if joined.startswith("'") or "\n'" in joined:
+        column = [c[1:].strip() if c[:1] == "'" and FORMULA.match(c) else c for c in column]
+    return list(map(spell_id, column)) if ids and ".0" in joined else column
+
+
+def _json_rows(
+    path: Path, required: Sequence[str], names: list[str], encoding: str
+) -> Iterator[_Rows]:
+    records = read_objects(path, encoding)
+    while batch := list(islice(records, BATCH_ROWS)):
+        keys = list(dict.fromkeys(chain.from_iterable(record for _, record in batch)))
+        # Writers leave out a key whose value is null, so only the first batch must show each.
+        _require(path, batch[0][0], keys, required)
+        required = ()
+        columns = [json_column(path, batch, keys, name, name == "id") for name in names]
+        yield zip(map(itemgetter(0), batch), zip(*columns, strict=True), strict=True)
+
+
+def json_column(
+    path: Path, batch: list[tuple[int, dict[str, Any]]], keys: list[str], name: str, ids: bool
+) -> list[str]:
+    """One key's value in each record. `keys` are all that the batch uses."""
+    wanted, speller = column_key(name), spell_id if ids else spell
+    spellings = [key for key in keys if column_key(key) == wanted]
+    if len(spellings) < 2:
+        key = spellings[0] if spellings else name
+        return [speller(record.get(key)) for _, record in batch]
+    column = []
+    for line, record in batch:
+        place = find_column(path, line, list(record), name)
+        column.append("" if place is None else speller(list(record.values())[place]))
+    return column
+
+
+def find_column(path: Path, line: int, header: list[str], name: str) -> int | None:
+    key = column_key(name)
+    places = [i for i, cell in enumerate(header) if column_key(cell) == key]
+    if len(places) > 1:
+        raise InputError.at(path, line, f"two columns are named {name!r}. Rename or delete one.")
+    return places[0] if places else None
+
+
+def _require(path: Path, line: int, header: list[str], required: Sequence[str]) -> None:
+    keys = {column_key(name) for name in header}
+    if missing := [name for name in required if column_key(name) not in keys]:
+        # A row with none of the names may be data, and that may be held out.
+        found = f" It has {listed(header)}." if len(missing) < len(required) else ""
+        problem = f"there is no column {missing[0]!r}.{found} It needs {', '.join(required)}."
+        raise InputError.at(path, line, problem)
+
+
+def listed(names: Sequence[str], most: int = 30) -> str:
+    """Names for a message: quoted, with control characters escaped, and not too many."""
+    names = [name for name in names if name]
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(repr(name[:60]) for name in names[:most]) + more
+
+
+def read_objects(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    for line, value in read_values(path, encoding):
+        if not isinstance(value, dict):
+            raise InputError.at(path, line, 'each record must be an object, such as {"id": "a"}.')
+        yield line, value
+
+
+def read_records(path: Path, encoding: str = "utf-8-sig") -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each record's line and fields, streamed. A file of unknown ending is taken for JSONL."""
+    if Path(path).suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"):
+        yield from _grid_records(path, encoding)
+        return
+    for line, record in read_objects(path, encoding):
+        for key in ("id", "ID", "Id"):
+            if isinstance(id_ := record.get(key), str):
+                record[key] = spell_id(id_)
+        yield line, record
+
+
+def _grid_records(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    if (grid := open_grid(path, lambda keys: "id" in keys, encoding)) is None:
+        return
+    named = {name: place for place, name in enumerate(grid.header) if name}
+    if len(named) < sum(map(bool, grid.header)):
+        raise InputError.at(path, grid.line, "two columns have the same name. Rename one.")
+    id_place = find_column(path, grid.line, grid.header, "id")
+    for lines, rows in grid.batches():
+        if id_place is not None:
+            for row, id_ in zip(rows, tidy(map(itemgetter(id_place), rows), ids=True), strict=True):
+                row[id_place] = id_
+        for line, row in zip(lines, rows, strict=True):
+            yield line, {name: row[place] for name, place in named.items()}

@@ -1,0 +1,1 @@
+"""`suggest`, and a panel's disputes."""

@@ -1,0 +1,166 @@
+"""Resolve a dispute: its rule joins the rubric, and similar cases are judged again under it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from kappaloop.errors import InputError, Refused
+from kappaloop.files.writing import write_atomic
+from kappaloop.improve.panel.similar import most_similar
+from kappaloop.improve.panel.votes import Case, PanelVotes
+from kappaloop.improve.prompt_edit import append_to_section, write_prompt
+from kappaloop.judges.runner import Budget
+from kappaloop.loop.model import Model
+from kappaloop.loop.states import CERTIFIED, State
+from kappaloop.loop.wording import count, listing
+from kappaloop.session.asking import Asking
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.history import RULE
+from kappaloop.session.holdout import place
+from kappaloop.session.step import Step
+from kappaloop.workspace.items import Item
+from kappaloop.workspace.prompt import Prompt
+from kappaloop.workspace.verdicts import Verdict
+
+SIMILAR = 20
+MAX_RULE_CHARS = 1000
+PLACEHOLDER = "THE RULE"
+
+
+@dataclass(frozen=True)
+class Ruling:
+    dispute: str
+    label: str
+    rule: str
+    by: str | None = None
+    """Who made it, if not the user who runs the command."""
+
+
+class Effect(Model):
+    dispute: str
+    label: str
+    rule: str
+    followed: bool
+    """Whether the panel, under the rule, gives this label on the dispute itself."""
+    similar: list[str]
+    """The other cases that were judged again."""
+    changed: int
+    """Those on which the panel's verdict changed."""
+    settled: int
+    """Those on which the members disagreed, and now agree."""
+    fixed: list[str]
+    """Calibration items among them on which the panel now agrees with gold."""
+    broken: list[str]
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"{self.dispute} is {self.label!r}; of {count(len(self.similar), 'similar case')}, "
+            f"{self.changed} changed and {self.settled} settled; "
+            f"{count(len(self.fixed), 'item')} fixed, {len(self.broken)} broken"
+        )
+
+
+def obstacle(view: DimensionView) -> str | None:
+    """Why no rule can join this dimension's rubric now, if none can."""
+    judge, name = view.dimension.config.judge, view.name
+    if view.state in (*CERTIFIED, State.DEGRADED):
+        return (
+            f"{name} is degraded: run `kappaloop attribute {name}` first."
+            if view.state == State.DEGRADED
+            else f"{name} is certified, and a new rule would void that. To do so all the same, "
+            "edit its rubric and run `kappaloop fix`."
+        )
+    if all(own.recorded or own.command for own in judge.sources):
+        return (
+            "no member is a model that kappaloop sends the prompt to, so a rule cannot be tried. "
+            "Add it to the members' own prompts or code, and record that with `kappaloop fix`."
+        )
+    if other := view.sharing_prompt():
+        return f"{other} has the same prompt file. Give {name} a copy of its own."
+    return None
+
+
+class Resolution:
+    def __init__(self, panel_votes: PanelVotes, ruling: Ruling) -> None:
+        step = panel_votes.step
+        if why := obstacle(step):
+            raise Refused(why)
+        self._panel_votes, self._by, cases = (
+            panel_votes,
+            ruling.by,
+            {c.id: c for c in panel_votes.cases},
+        )
+        if ruling.dispute not in cases:
+            raise InputError(
+                f"there is no open dispute by that id. `kappaloop panel {step.name}` lists them."
+            )
+        if (label := step.dimension.scale.match(ruling.label)) is None:
+            raise InputError(f"the label must be one of {listing(step.dimension.config.labels)}.")
+        rule = " ".join(ruling.rule.split())
+        if rule in ("", PLACEHOLDER) or len(rule) > MAX_RULE_CHARS:
+            raise InputError(
+                f"state the rule behind the decision, in up to {MAX_RULE_CHARS:,} characters."
+            )
+        self._case, self._label = cases.pop(ruling.dispute), label
+        self._prompt = append_to_section(step.dimension.setup.prompt or "", "rubric", rule)
+        self._rule = Prompt(self._prompt).sections["rubric"].rpartition("\n")[2]
+        ruled = Step(step.workspace, step.name, dimension=step.dimension.with_prompt(self._prompt))
+        place(ruled, ruled.rows(), assign=False)  # Refuses a rule that quotes the holdout.
+        self._asking = Asking.of(ruled)
+        texts = {id_: self._text(case) for id_, case in cases.items()}
+        nearest = most_similar(f"{self._text(self._case)} {rule}", texts, SIMILAR)
+        self._similar = [cases[id_] for id_ in nearest]
+        touched = {case.row.id for case in (self._case, *self._similar)}
+        self._items = [case for case in panel_votes.items if case.id in touched]
+
+    def foresee(self, total: Budget) -> None:
+        self._asking.foresee(self._due(), total)
+
+    def record(self, budget: Budget) -> Effect:
+        step = self._panel_votes.step
+        after = self._asking.verdicts(self._due(), budget)
+        effect = self._effect(self._panel_votes.votes, after)
+        details = effect.model_dump(exclude={"rule"})
+        step.log(
+            RULE,
+            "recorded",
+            effect.summary,
+            why=self._rule,
+            content=self._panel_votes.key(self._case),
+            by=self._by,
+            **details,
+        )
+        path = step.workspace.root / str(step.dimension.config.judge.prompt)
+        before = path.read_bytes()
+        write_prompt(path, self._prompt)
+        try:
+            step.commit()
+        except BaseException:
+            write_atomic(path, before)
+            raise
+        return effect
+
+    def _due(self) -> list[Item]:
+        return list({c.id: c.item for c in (self._case, *self._similar, *self._items)}.values())
+
+    def _text(self, case: Case) -> str:
+        shown = self._panel_votes.step.dimension.shown(case.item).values()
+        return case.claim or " ".join(value for value in shown if isinstance(value, str))
+
+    def _effect(self, before: Mapping[str, Verdict], after: Mapping[str, Verdict]) -> Effect:
+        def right(verdicts: Mapping[str, Verdict], cases: Sequence[Case]) -> set[str]:
+            return {case.id for case in cases if verdicts[case.id].label == case.row.gold}
+
+        was, now = right(before, self._items), right(after, self._items)
+        ids = [case.id for case in self._similar]
+        return Effect(
+            dispute=self._case.id,
+            label=self._label,
+            rule=self._rule,
+            followed=after[self._case.id].label == self._label,
+            similar=ids,
+            changed=sum(before[id_].label != after[id_].label for id_ in ids),
+            settled=sum(len({*after[id_].votes}) == 1 < len({*before[id_].votes}) for id_ in ids),
+            fixed=sorted(now - was),
+            broken=sorted(was - now),
+        )

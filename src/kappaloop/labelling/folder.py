@@ -1,0 +1,158 @@
+"""The items that are being labelled, and their label files, kept in step with the disk."""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from kappaloop.errors import InputError
+from kappaloop.labelling.label_file import Answer, LabelFile, Question, stamp
+from kappaloop.labelling.label_lock import private_file
+from kappaloop.loop.model import fingerprint
+from kappaloop.loop.wording import count
+from kappaloop.session.workspace_files import WorkspaceFiles
+from kappaloop.workspace.gold import ADJUDICATED, GOLD, ITEMS, LABELS, SAMPLES, read_labels
+from kappaloop.workspace.items import Item
+
+ANCHORS = "anchors.csv"
+_SETTLE_SECONDS = 0.3
+
+
+def folder_of(root: Path, sample: str | None) -> str:
+    if sample is None:
+        return GOLD
+    path = WorkspaceFiles(root).sample_folder(sample)
+    if Path(path).parent.as_posix() != SAMPLES:
+        raise InputError(f"{path} is not under {SAMPLES}/. Move it there, and give its name.")
+    return path
+
+
+class Receipts:
+    """The answers that this process has called saved.
+
+    An editor that saves a copy it opened earlier wipes the rows added since. These put them back.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._kept: dict[str, tuple[str, Question, Answer]] = {}
+        self._seen = 0
+
+    def keep(self, file: LabelFile, question: Question, answer: Answer) -> None:
+        self._catch_up()
+        self._kept[self._key(file, question, answer)] = (file.path.name, question, answer)
+
+    def revoke(self, file: LabelFile, question: Question, answer: Answer) -> None:
+        """Tell every server that this row is going on purpose."""
+        with private_file(self._root, "undone").open("a") as undone:
+            undone.write(f"\n{self._key(file, question, answer)}\n")
+
+    def missing(self, file: LabelFile) -> list[tuple[Question, Answer]]:
+        self._catch_up()
+        return [
+            (question, answer)
+            for name, question, answer in self._kept.values()
+            if name == file.path.name and not file.get(question, answer.rater)
+        ]
+
+    def _key(self, file: LabelFile, question: Question, answer: Answer) -> str:
+        return fingerprint([file.path.relative_to(self._root), question, file.slot(answer.rater)])
+
+    def _catch_up(self) -> None:
+        if (path := private_file(self._root, "undone")).exists():
+            with path.open("rb") as undone:
+                undone.seek(self._seen)
+                for key in undone.read().decode().split():
+                    self._kept.pop(key, None)
+                self._seen = undone.tell()
+
+
+class Folder:
+    """Gold or one sample. The caller holds `label_lock` to make one, and to `refresh` it."""
+
+    def __init__(self, root: Path, names: Sequence[str], path: str) -> None:
+        self.root, self.path = root, path
+        self.sample = "" if path == GOLD else Path(path).name
+        sources = [root / path / ITEMS, *(root / "configs" / f"{name}.toml" for name in names)]
+        self._sources = {source: stamp(source) for source in sources}
+        self.workspace = workspace = WorkspaceFiles(root)
+        self.dimensions = {name: workspace.dimension(name) for name in names}
+        dimensions = list(self.dimensions.values())
+        for dimension in dimensions:
+            if prompt := dimension.config.judge.prompt:
+                self._sources[root / prompt] = stamp(root / prompt)
+        self._encoding = dimensions[0].config.encoding
+        self.items = workspace.items(path, self._encoding) or {}
+        self._require_inputs()
+        self.labels = LabelFile(root / path / LABELS, dimensions)
+        self.decisions = LabelFile(root / path / ADJUDICATED, dimensions)
+        self.anchor_labels = LabelFile(root / path / ANCHORS, dimensions)
+        self.files = [self.labels, self.decisions, self.anchor_labels]
+        self.anchor_labels.read()
+        self._listed = self.anchor_labels.blank
+        self.anchors = self._read_anchors() if self.sample else {}
+
+    @property
+    def outdated(self) -> bool:
+        """Whether the items, anchors, a config or a prompt changed since they were read."""
+        return self.anchor_labels.blank != self._listed or any(
+            stamp(path) != old for path, old in self._sources.items()
+        )
+
+    @property
+    def stale(self) -> bool:
+        return any(file.stale for file in self.files)
+
+    def item(self, question: Question) -> Item:
+        return self.anchors.get(question) or self.items[question.id]
+
+    def file(self, question: Question) -> LabelFile:
+        return self.anchor_labels if question in self.anchors else self.labels
+
+    def asks(self, question: Question) -> bool:
+        """An item that lacks a dimension's inputs is no part of that dimension."""
+        item, dimension = self.items.get(question.id), self.dimensions.get(question.dimension)
+        return question in self.anchors or bool(
+            item and dimension and all(name in item.fields for name in dimension.inputs)
+        )
+
+    def refresh(self, receipts: Receipts, tell: Callable[[str], None]) -> None:
+        """Read what others wrote. A file that a step would refuse is not added to."""
+        for file in self.files:
+            while file.stale:
+                known = len(file.given)
+                file.read()
+                if len(file.given) < known or receipts.missing(file):
+                    time.sleep(_SETTLE_SECONDS)  # An editor may be half-way through saving.
+        for dimension in self.dimensions.values():
+            read_labels(self.root / self.path, dimension)
+        for file in self.files:
+            if lost := [pair for pair in receipts.missing(file) if self.asks(pair[0])]:
+                for question, answer in lost:
+                    file.put(question, answer)
+                tell(
+                    f"{file.path} was saved without {count(len(lost), 'label')} that the page had "
+                    "stored. They are back in it. To delete labels, stop this command first."
+                )
+
+    def _require_inputs(self) -> None:
+        if not self.items:
+            option = f" --name {self.sample}" if self.sample else ""
+            problem = f"there are no items. Draw some: `kappaloop sample POOL --size N{option}`."
+            raise InputError.at(self.root / self.path / ITEMS, None, problem)
+        for name, dimension in self.dimensions.items():
+            if not dimension.inputs:
+                problem = (
+                    "no inputs are named, so raters would see every field, a verdict included. "
+                    'List what they should see, as in `inputs = ["input", "output"]`.'
+                )
+                raise InputError.at(self.root / "configs" / f"{name}.toml", None, problem)
+            if not any({*dimension.inputs} <= item.fields.keys() for item in self.items.values()):
+                dimension.shown(next(iter(self.items.values())))  # Raises, naming the field.
+
+    def _read_anchors(self) -> dict[Question, Item]:
+        wanted = [question for question in self._listed if question.id not in self.items]
+        gold = (self.workspace.items(GOLD, self._encoding) if wanted else None) or {}
+        if strays := {question.id for question in wanted} - gold.keys():
+            problem = f"it names {count(len(strays), 'item')} that gold lacks. Delete those rows."
+            raise InputError.at(self.anchor_labels.path, None, problem)
+        return {question: gold[question.id] for question in wanted}

@@ -1,0 +1,224 @@
+"""`plan`: how many labels it takes. It reads no verdict of the holdout, and records nothing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from shlex import quote
+
+import numpy as np
+
+from kappaloop.labelling.designs import Need, Option, Outlook, monthly, options
+from kappaloop.labelling.plan_assumptions import USUAL_KAPPA, Assumed
+from kappaloop.loop import sides as sides_
+from kappaloop.loop.gate import bar_of, costs, to_pairs
+from kappaloop.loop.model import Model
+from kappaloop.loop.policy import SAMPLE_ITEMS, Policy
+from kappaloop.loop.raters import tidy
+from kappaloop.loop.rows import CALIBRATION, HOLDOUT, RESERVED, Row, count_groups, on
+from kappaloop.loop.states import CERTIFIED
+from kappaloop.loop.wording import count
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.hints import hint
+from kappaloop.session.samples import label_command
+from kappaloop.session.workspace_files import WorkspaceFiles
+from kappaloop.stats.agreement import Floats, kappa, rescale
+from kappaloop.stats.pairs import Pairs
+from kappaloop.stats.plan import typical_table
+from kappaloop.stats.power import MOST, chance_to_pass
+from kappaloop.workspace.dimension import Setup, dimension_names
+from kappaloop.workspace.gold import GOLD, SAMPLES
+
+
+class Have(Model):
+    """What gold holds. Items that are not yet split count toward `holdout` by its share."""
+
+    gold: int
+    holdout: int
+    unlabelled: int
+    chance: float | None
+    """Of a look now, allowing for how little calibration may have shown."""
+
+
+class Plan(Model):
+    kappa: float | None
+    measured: bool
+    """Whether `kappa` is calibration's, and not assumed."""
+    mix: dict[str, float]
+    threshold: float
+    chance: float
+    options: list[Option]
+    monthly: Need | None
+    have: Have | None = None
+    certified: bool = False
+    notes: list[str]
+    next: str
+
+
+class Plans(Model):
+    plan: Plan | None = None
+    """From the flags alone."""
+    dimensions: dict[str, Plan] = {}
+
+
+def plan(root: Path, names: Sequence[str], assumed: Assumed) -> Plans:
+    if not names and (assumed.names_a_mix or not dimension_names(root)):
+        return Plans(plan=_from_flags(assumed))
+    workspace = WorkspaceFiles(root)
+    views = (DimensionView(workspace, name) for name in workspace.select(names))
+    return Plans(dimensions={view.name: _from_workspace(view, assumed) for view in views})
+
+
+def _from_flags(assumed: Assumed) -> Plan:
+    policy = assumed.over(None)
+    outlook = Outlook(_table(policy, assumed, None), share=policy.gate.holdout_share)
+    found = _plan(policy, outlook, assumed, "")
+    if not assumed.names_a_mix:
+        found.notes.append("A rare label takes far more. Give its share with --prevalence.")
+    return found
+
+
+def _from_workspace(view: DimensionView, assumed: Assumed) -> Plan:
+    policy, standing = assumed.over(view.dimension.config), view.standing
+    # Each verdict is replaced before anything else sees the rows.
+    rows = [row._replace(verdict=row.gold) for row in view.rows() if row.gold]
+    spent = view.objects.keys(standing.spent.keys) if standing.spent else None
+    placed = sides_.place(view.sides, rows, view.objects.keys(standing.retired), spent)
+    holdout, unsplit = on(RESERVED if standing.spent else HOLDOUT, placed), on("", placed)
+    share = 1 if standing.spent else policy.gate.holdout_share
+    supposed = assumed.kappa is not None or assumed.names_a_mix
+    calibration = _calibration(view, policy)
+    if calibration is not None and not supposed:
+        table = calibration.table()
+    else:
+        if calibration is not None and assumed.kappa is None:
+            assumed = replace(assumed, kappa=max(_kappa(policy, calibration.table()) or 0, 0))
+        table, calibration = _table(policy, assumed, to_pairs(policy, rows)), None
+    outlook = Outlook(
+        table,
+        calibration,
+        group_size=len(rows) / count_groups(rows) if rows else 1,
+        held=len(holdout) + int(share * len(unsplit)),
+        held_groups=count_groups(holdout) + int(share * count_groups(unsplit)),
+        share=share,
+        tuning=count_groups(on(CALIBRATION, placed)) + int((1 - share) * count_groups(unsplit)),
+    )
+    have = Have(
+        gold=len(rows),
+        holdout=outlook.held,
+        unlabelled=view.workspace.gold(view.name).unlabelled,
+        chance=None if unsplit else _chance(policy, calibration, holdout),
+    )
+    found = _plan(policy, outlook, assumed, view.name).model_copy(update={"have": have})
+    if view.state in CERTIFIED and assumed == Assumed(chance=assumed.chance):
+        return _certified(view, found, have, table)
+    found.notes.extend(_caveats(view, found, have))
+    if have.unlabelled and found.options and found.options[0].missing.items:
+        return found.model_copy(update={"next": label_command("rater", GOLD, view.name)})
+    if not (found.options and found.options[0].missing.items):
+        return found.model_copy(update={"next": hint(view, thorough=False)[1]})
+    return found
+
+
+def _calibration(view: DimensionView, policy: Policy) -> Pairs | None:
+    """The calibration side as it was last measured, if that gave a κ on today's scale."""
+    if (measured := view.standing.measured) is None:
+        return None
+    if view.objects.get(Setup, measured.setup).config.labels != policy.labels:
+        return None
+    rows = on(CALIBRATION, view.objects.rows(measured.rows))
+    pairs = to_pairs(policy, [row for row in rows if row.gold and row.verdict is not None])
+    return pairs if bar_of(policy).kappa.measurable(pairs.table()) else None
+
+
+def _table(policy: Policy, assumed: Assumed, gold: Pairs | None) -> Floats:
+    """An assumed judge's table. Its rows follow gold where the gate rescales them to `mix`."""
+    seen = np.ones(len(policy.labels))
+    if gold is not None and len(gold.gold):
+        seen = gold.table().sum(axis=1)
+        seen[seen == 0] = seen.sum() / len(gold.gold)  # A label not yet met is as rare as one item.
+    shares = assumed.shares(policy, policy.mix or seen.tolist())
+    table = typical_table(USUAL_KAPPA if assumed.kappa is None else assumed.kappa, shares)
+    return rescale(table, seen) if policy.mix else table
+
+
+def _kappa(policy: Policy, table: Floats) -> float | None:
+    return tidy(kappa(rescale(table, policy.mix), costs(policy)))
+
+
+def _chance(policy: Policy, calibration: Pairs | None, holdout: Sequence[Row]) -> float | None:
+    if calibration is None or not holdout:
+        return None
+    return round(chance_to_pass(calibration, to_pairs(policy, holdout), bar_of(policy)), 3)
+
+
+def _plan(policy: Policy, outlook: Outlook, assumed: Assumed, name: str) -> Plan:
+    named = bool(name or assumed.mix)
+    found = [
+        option.model_copy(update={"command": _command(option, name, named=named)})
+        for option in options(policy, outlook, assumed.chance)
+    ]
+    mix, value = rescale(outlook.table, policy.mix).sum(axis=1), _kappa(policy, outlook.table)
+    notes = []
+    if not found:
+        notes.append(
+            f"It needs a κ clearly above {policy.gate.threshold:g} and an agreement of "
+            f"{policy.gate.min_agreement:g}, or {MOST:,} labels are too few. Improve the judge."
+        )
+    return Plan(
+        kappa=value,
+        measured=outlook.calibration is not None,
+        mix=dict(zip(policy.labels, np.round(mix / mix.sum(), 6).tolist(), strict=True)),
+        threshold=policy.gate.threshold,
+        chance=assumed.chance,
+        options=found,
+        monthly=monthly(policy, outlook.table) if found else None,
+        notes=notes,
+        next=next((o.command for o in found if o.command), "kappaloop plan --kappa 0.9"),
+    )
+
+
+def _command(option: Option, name: str, *, named: bool) -> str | None:
+    """Gold that was picked by its labels is not something that `sample` can draw."""
+    if option.design == "like-gold" or not option.missing.items:
+        return None
+    words = ["kappaloop sample POOL", name and quote(name), f"--size {option.missing.items}"]
+    if option.oversample is not None:
+        label = quote(option.oversample) if named else "LABEL"
+        words.append(f"--verdicts FILE --oversample {label} --share {option.share:g}")
+    return " ".join(filter(None, words))
+
+
+def _certified(view: DimensionView, found: Plan, have: Have, table: Floats) -> Plan:
+    """The monthly size is the one that the certificate states."""
+    size = (view.certificate and view.certificate.sample_size) or SAMPLE_ITEMS
+    month = f"{view.workspace.now:%Y-%m}"
+    name = "NAME" if (view.workspace.root / SAMPLES / month).exists() else month
+    return found.model_copy(
+        update={
+            "certified": True,
+            "options": [],
+            "notes": [],
+            "have": have.model_copy(update={"chance": None}),
+            "monthly": monthly(view.dimension.config, table, size),
+            "next": f"kappaloop sample POOL {quote(view.name)} --size {size} --name {name}",
+        }
+    )
+
+
+def _caveats(view: DimensionView, found: Plan, have: Have) -> list[str]:
+    gate, spent = view.dimension.config.gate, view.standing.spent
+    notes = {
+        "The holdout is spent, so only new items count, and all of them are held out.": spent,
+        f"Gold has {count(have.unlabelled, 'item')} with no label. Label those before you draw "
+        "more.": have.unlabelled,
+        "Calibration's κ is itself an estimate, and flatters a tuned judge. --kappa plans for "
+        "a lower one.": found.measured and found.options,
+        "Gold has no labels yet, so the label mix is a guess. A rare label takes far more: give "
+        "its share with --prevalence or --mix, after the dimension's name.": (
+            not (have.gold or gate.mix) and len(set(found.mix.values())) == 1
+        ),
+        "`min_recall` and `slice_threshold` are not forecast, and may take more.": (
+            gate.min_recall or gate.slice_threshold is not None
+        ),
+    }
+    return [note for note, applies in notes.items() if applies]

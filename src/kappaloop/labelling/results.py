@@ -1,0 +1,64 @@
+"""What `label` returns."""
+
+import shlex
+
+from kappaloop.labelling.labelling_session import LabellingSession
+from kappaloop.loop.model import Model
+from kappaloop.loop.wording import count
+
+
+class Share(Model):
+    """One person's part: a link to the page, or a sheet."""
+
+    name: str
+    role: str = "rater"
+    to_label: int | None = None
+    url: str | None = None
+    file: str | None = None
+
+
+class Labelling(Model):
+    folder: str
+    dimensions: list[str]
+    items: int
+    shared: int
+    """The items that every rater labels."""
+    people: list[Share]
+    notes: list[str]
+    next: str
+
+
+def describe(
+    session: LabellingSession, people: list[Share], notes: list[str], next_: str = ""
+) -> Labelling:
+    folder, raters = session.folder, {*session.open, *(rater for _, rater in session.given)}
+    notes = list(notes)
+    for name, dimension in folder.dimensions.items():
+        asked = sum(question.dimension == name for question in session.assignment.questions)
+        if lacking := len(folder.items) - asked:
+            notes.append(f"{name}: left out for lack of its inputs: {count(lacking, 'item')}.")
+        if dimension.prompt is None:
+            notes.append(
+                f"{name}: its prompt is kept elsewhere, so give raters the rubric yourself."
+            )
+        elif not dimension.prompt.sections["rubric"]:
+            notes.append(f"{name}: its prompt has no `# Rubric` section, so raters see its task.")
+        if len(raters) == 1 and not (folder.sample or dimension.config.humans.single_rater):
+            notes.append(f"{name}: one rater cannot show that people agree. Add another --rater.")
+        asks = (q for queue in session.open.values() for q in queue if q.dimension == name)
+        if warning := next(filter(None, map(session.measurements.warning, asks)), ""):
+            notes.append(f"{warning} Some of them are asked for again.")
+    return Labelling(
+        folder=folder.path,
+        dimensions=session.names,
+        items=len(folder.items),
+        shared=len({question.id for question in session.assignment.shared})
+        if len(raters) > 1
+        else 0,
+        people=people,
+        notes=notes,
+        next=next_
+        or (
+            f"kappaloop monitor {shlex.quote(folder.sample)}" if folder.sample else "kappaloop run"
+        ),
+    )

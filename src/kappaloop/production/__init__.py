@@ -1,0 +1,1 @@
+"""Using a judge: `items`, `judge`, `gate` and pass rates."""

@@ -1,0 +1,255 @@
+"""`judge`: verdicts on any file of items. It records nothing, and so takes no mutex."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from shlex import quote
+from typing import Any
+
+from kappaloop.errors import InputError, Refused
+from kappaloop.files.writing import csv_text, write_atomic
+from kappaloop.judges.models import floating, validate
+from kappaloop.judges.runner import Budget, Cache
+from kappaloop.loop.model import Model
+from kappaloop.loop.rows import CALIBRATION, HOLDOUT
+from kappaloop.loop.wording import count, listing
+from kappaloop.production.gate import outside_corpus
+from kappaloop.production.output import JSONL, jsonl_text, require_output
+from kappaloop.production.pass_rates import Tally, other_served, tally
+from kappaloop.session.asking import Asking, served_as
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.results import Usage
+from kappaloop.session.status import check
+from kappaloop.session.step import Options
+from kappaloop.session.workspace_files import WorkspaceFiles
+from kappaloop.workspace.dimension import Dimension
+from kappaloop.workspace.gold import GOLD
+from kappaloop.workspace.items import Item, read_items
+from kappaloop.workspace.verdicts import Verdict
+
+UNSPLIT = "unsplit"
+_LEFT_OUT = {
+    HOLDOUT: "in the holdout, by id or content",
+    UNSPLIT: "in gold with no side yet, where `kappaloop split` may hold them out",
+}
+
+
+class Judged(Tally):
+    may_gate: bool
+    reason: str
+    fingerprint: str
+    left_out: dict[str, int]
+    notes: list[str]
+    estimate: Usage | None
+
+
+class Judging(Model):
+    dimensions: dict[str, Judged]
+    verdicts: list[dict[str, Any]]
+    """Empty when they went to a file."""
+    output: str | None
+    usage: Usage | None
+    next: str
+
+
+@dataclass(frozen=True)
+class _Job:
+    """One dimension's items."""
+
+    view: DimensionView
+    items: list[Item]
+    left_out: Counter[str]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return self.view.standing.stamp(self.view.dimension.setup.judge_fingerprint)
+
+
+def _strangers(view: DimensionView, served: Iterable[str]) -> list[str]:
+    same_judge = view.standing.judge == view.dimension.setup.judge_fingerprint
+    return other_served(view, set(served)) if same_judge else []
+
+
+@dataclass(frozen=True)
+class _Guarded:
+    """`monitor` reads the cache, and must not take another model's answer for the judge's."""
+
+    view: DimensionView
+    cache: Cache
+    member: str
+
+    def get(self, keys: Sequence[str]) -> dict[str, Verdict]:
+        return self.cache.get(keys)
+
+    def put(self, verdicts: Mapping[str, Verdict]) -> None:
+        served = {key: served_as(self.member, own) for key, own in verdicts.items()}
+        strangers = _strangers(self.view, served.values())
+        self.cache.put({key: own for key, own in verdicts.items() if served[key] not in strangers})
+
+
+class _Asking(Asking):
+    def cache(self, source: Dimension) -> Cache | None:
+        names = self.dimension.config.judge.names or [""]
+        member = names[self.dimension.sources.index(source)]
+        return (own := super().cache(source)) and _Guarded(self.view, own, member)
+
+
+def _require_own_members(dimension: Dimension, verdicts: Iterable[Verdict]) -> None:
+    """The output will carry the panel's fingerprint, which must not cover for another judge's."""
+    own = [source.judge_fingerprint for source in dimension.setup.sources]
+    for index, member in (each for verdict in verdicts for each in enumerate(verdict.members)):
+        if member.fingerprint not in ("", own[index]):
+            raise Refused(
+                f"the verdicts given for the member {dimension.config.judge.names[index]} state "
+                "another judge's fingerprint. Run that member again, and save its answers."
+            )
+
+
+def judge(
+    workspace: WorkspaceFiles,
+    path: Path,
+    names: Sequence[str],
+    output: Path | None,
+    options: Options,
+) -> Judging:
+    budget = options.budget
+    if output:
+        require_output(workspace, output, (".csv", *JSONL), path)
+    # Every dimension's items are checked before the first call is paid for.
+    jobs = [_prepare(DimensionView(workspace, name), path) for name in _live(workspace, names)]
+    found, rows = {}, []
+    with closing(workspace.record):
+        for job in jobs:
+            view, name = job.view, job.view.name
+            asking = _Asking(view, view.dimension, view.standing, [str(path.resolve().parent)])
+            if options.dry_run:
+                asking.foresee(job.items, foreseen := Budget())
+                usage = Usage.of(foreseen)
+                found[name] = _summary(job, {}, usage)
+            else:
+                verdicts = asking.verdicts(job.items, budget)
+                _require_own_members(view.dimension, verdicts.values())
+                found[name] = _summary(job, verdicts, None)
+                rows += [_row(job, item, verdicts[item.id]) for item in job.items]
+    if output and rows:
+        _write(output, rows)
+    return Judging(
+        dimensions=found,
+        verdicts=[] if output else rows,
+        output=str(output) if output and rows else None,
+        usage=Usage.of(budget) if rows else None,
+        next=_next(path, names, output, found),
+    )
+
+
+def _live(workspace: WorkspaceFiles, names: Sequence[str]) -> list[str]:
+    chosen = workspace.select(names)
+    recorded = [name for name in chosen if workspace.dimension(name).config.judge.recorded]
+    if recorded and (names or recorded == chosen):
+        raise InputError(
+            f"{recorded[0]} reads recorded verdicts, so there is no judge to ask. Remove "
+            "`verdicts` from its config, or give your own tool's verdicts to `kappaloop gate`."
+        )
+    return [name for name in chosen if name not in recorded]
+
+
+def _prepare(view: DimensionView, path: Path) -> _Job:
+    validate(view.dimension)
+    items = read_items(path, view.dimension.config.encoding)
+    if not items:
+        raise InputError.at(path, None, 'holds no item. Put one on each line: {"id": "1", …}')
+    unseen, kept, left_out = _unseen(view), [], Counter[str]()
+    for item in items.values():
+        declared = item.split == HOLDOUT and item.id not in view.sides.side
+        why = unseen.get(f"id:{item.id}") or unseen.get(_content(view, item))
+        if why or declared:
+            left_out[why or HOLDOUT] += 1
+        else:
+            kept.append(item)
+    if not kept:
+        raise Refused(
+            f"{path} leaves nothing to judge. {' '.join(_left_out_notes(left_out))} Give it other "
+            "items, or measure the judge on gold with `kappaloop run`."
+        )
+    return _Job(view, kept, left_out)
+
+
+def _unseen(view: DimensionView) -> dict[str, str]:
+    """The ids and contents that are held out or may yet be, each with which of the two."""
+    sides = view.workspace.record.sides()
+    unseen = dict.fromkeys(sides.keys_on(HOLDOUT), HOLDOUT)
+    for item in (view.workspace.items(GOLD, view.dimension.config.encoding) or {}).values():
+        if (side := sides.side.get(item.id, UNSPLIT)) != CALIBRATION:
+            unseen.setdefault(f"id:{item.id}", side)
+            with suppress(InputError):  # Another dimension's item may lack this one's inputs.
+                unseen.setdefault(_content(view, item), side)
+    return unseen
+
+
+def _content(view: DimensionView, item: Item) -> str:
+    return view.dimension.content(item) or view.dimension.digest(item)
+
+
+def _left_out_notes(left_out: Mapping[str, int]) -> list[str]:
+    return [f"Left out: {count(n, 'item')} {_LEFT_OUT[why]}." for why, n in left_out.items()]
+
+
+def _summary(job: _Job, verdicts: Mapping[str, Verdict], foreseen: Usage | None) -> Judged:
+    view = job.view
+    status = check(view.workspace, [view.name]).dimensions[view.name]
+    notes, covered = _left_out_notes(job.left_out), status.may_gate
+    if strangers := _strangers(view, (verdict.served for verdict in verdicts.values())):
+        covered = False
+        notes.append(
+            f"The provider served {listing(strangers)}, which is not the certified model. Its "
+            f"verdicts cannot gate, and are not cached. `kappaloop run {view.name}` checks for a "
+            "swapped model."
+        )
+    if covered and (why := outside_corpus(view, {i.id: _content(view, i) for i in job.items})):
+        covered = False
+        notes.append(f"These verdicts cannot gate: {why}.")
+    for model in filter(floating, (own.model for own in view.dimension.config.judge.sources)):
+        notes.append(f"{model} is a floating alias: the model behind it can change.")
+    if foreseen:
+        notes.append("This was a dry run: nothing was asked or written.")
+    answers = [(verdicts[item.id].label, item.weight) for item in job.items if verdicts]
+    return Judged(
+        **dict(tally(view.dimension.config, answers, view if covered else None)),
+        may_gate=status.may_gate,
+        reason=status.reason,
+        fingerprint=job.fingerprint,
+        left_out=dict(job.left_out),
+        notes=notes,
+        estimate=foreseen,
+    )
+
+
+def _row(job: _Job, item: Item, verdict: Verdict) -> dict[str, Any]:
+    return {
+        "id": item.id,
+        "dimension": job.view.name,
+        "label": verdict.label,
+        "explanation": verdict.explanation or verdict.raw,
+        "fingerprint": job.fingerprint,
+        "served": verdict.served,
+        "served_fingerprint": verdict.served_fingerprint,
+        "content": _content(job.view, item),
+        "weight": item.weight,
+    }
+
+
+def _write(output: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    if output.suffix.lower() in JSONL:
+        write_atomic(output, jsonl_text(rows))
+    else:
+        write_atomic(output, csv_text(list(rows[0]), (list(row.values()) for row in rows)))
+
+
+def _next(path: Path, names: Sequence[str], output: Path | None, found: dict[str, Judged]) -> str:
+    if output and not any(judged.estimate for judged in found.values()):
+        return f"kappaloop gate {quote(str(output))} --min-pass-rate RATE"
+    words = [str(path), *names, "--output", str(output or "verdicts.csv")]
+    return f"kappaloop judge {' '.join(map(quote, words))}"

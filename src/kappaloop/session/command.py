@@ -1,0 +1,115 @@
+"""One command: take a step on each dimension, and gather the results."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from kappaloop.errors import KappaloopError
+from kappaloop.loop.states import is_due
+from kappaloop.record.entry import Entry
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.results import Event, Result, Status, Usage
+from kappaloop.session.status import inspect
+from kappaloop.session.step import DryRun, Options, Step
+from kappaloop.session.workspace_files import WorkspaceFiles
+
+
+@dataclass
+class Progress:
+    """What one command has done to one dimension, over one step or several."""
+
+    workspace: WorkspaceFiles
+    name: str
+    options: Options
+    entries: list[Entry] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    findings: dict[str, Any] = field(default_factory=dict)
+    error: KappaloopError | None = None
+
+    def take(self, action: Callable[[Step], None]) -> bool:
+        """Take one step, whole or not at all. False if it recorded nothing."""
+        try:
+            step = Step(self.workspace, self.name, self.options)
+            try:
+                action(step)
+            except DryRun:
+                step.entries.clear()
+            step.commit()
+        except KappaloopError as error:
+            self.error = error
+            return False
+        if self.options.dry_run:
+            step.entries.clear()
+            step.notes.append("This was a dry run: nothing was asked or recorded.")
+        self.entries += step.entries
+        self.notes += [note for note in step.notes if note not in self.notes]
+        self.findings |= step.findings
+        return bool(step.entries)
+
+    def status(self) -> Status:
+        found = inspect(self.workspace, self.name)[0]
+        events = [
+            Event(step=e.step, result=e.result, summary=e.summary, measurement=e.measurement)
+            for e in self.entries
+        ]
+        error = str(self.error) if self.error else found.error
+        update = {**self.findings, "steps": events, "notes": self.notes, "error": error}
+        return found.model_copy(update=update)
+
+    @property
+    def exit_code(self) -> int:
+        """A step that only got as far as noticing a change did not do what was asked."""
+        if self.error:
+            return self.error.exit_code
+        only_noticed = [(entry.step, entry.why) for entry in self.entries] == [("change", None)]
+        return int(only_noticed or any(entry.result == "failed" for entry in self.entries))
+
+
+def take_step(
+    workspace: WorkspaceFiles,
+    names: Sequence[str],
+    step: str,
+    action: Callable[[Step], None],
+    options: Options | None = None,
+    applies: Callable[[DimensionView], bool] | None = None,
+) -> Result:
+    """Take a step on the named dimensions, or on each that it applies to.
+
+    One dimension's error does not stop the others. If every one fails, the error is raised.
+    """
+    options = options or Options()
+    chosen = workspace.select(names) if names else _targets(workspace, step, applies)
+    done = [Progress(workspace, name, options) for name in chosen]
+    for progress in done:
+        progress.take(action)
+    errors = {progress.name: progress.error for progress in done if progress.error}
+    if len(errors) == len(done):
+        worst = max(errors.values(), key=lambda error: error.exit_code)
+        lines = [f"{name}: {error}" for name, error in errors.items()]
+        raise worst if len(workspace.names) == 1 else type(worst)("\n".join(lines))
+    return finish(done, options, max(progress.exit_code for progress in done))
+
+
+def finish(done: Sequence[Progress], options: Options, exit_code: int) -> Result:
+    budget = options.budget
+    usage = Usage.of(budget) if budget.calls else None
+    dimensions = {progress.name: progress.status() for progress in done}
+    return Result(dimensions=dimensions, exit_code=exit_code, usage=usage)
+
+
+def _targets(
+    workspace: WorkspaceFiles, step: str, applies: Callable[[DimensionView], bool] | None
+) -> list[str]:
+    """Where the step is due; else where a change waits to be noticed; else all, to say why not."""
+    due, changed = [], []
+    for name in workspace.names:
+        try:
+            view = DimensionView(workspace, name)
+            states = {view.state, view.standing.state}
+            if applies(view) if applies else any(is_due(state, step) for state in states):
+                due.append(name)
+            elif view.unnoticed:
+                changed.append(name)
+        except KappaloopError:
+            due.append(name)  # Its error is reported in its turn.
+    return due or changed or workspace.names

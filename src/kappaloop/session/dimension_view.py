@@ -1,0 +1,148 @@
+"""One dimension: its files beside its record. Nothing here writes, or calls a judge."""
+
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from kappaloop.errors import BrokenRecord, InputError
+from kappaloop.loop.changes import Changes, compare
+from kappaloop.loop.rows import CALIBRATION, HOLDOUT, UNANSWERED, Row
+from kappaloop.loop.sides import Sides
+from kappaloop.loop.standing import Certificate, Standing
+from kappaloop.loop.states import WATCHED, State
+from kappaloop.session.workspace_files import WorkspaceFiles
+from kappaloop.workspace.config import JudgeConfig, Source
+from kappaloop.workspace.dimension import Dimension, Setup
+from kappaloop.workspace.gold import GOLD
+from kappaloop.workspace.items import Item
+from kappaloop.workspace.verdicts import Verdict
+
+
+class DimensionView:
+    """One dimension: its files beside its record. Nothing here writes, or calls a judge."""
+
+    def __init__(
+        self, workspace: WorkspaceFiles, name: str, dimension: Dimension | None = None
+    ) -> None:
+        """`dimension` stands in for the files' own, to try out another prompt."""
+        self.workspace, self.name, self._dimension = workspace, name, dimension
+        self.objects = workspace.record.objects
+        self.trail = workspace.record.trail(name)
+        self.standing: Standing = self.trail.standing
+
+    @property
+    def dimension(self) -> Dimension:
+        return self._dimension or self.workspace.dimension(self.name)
+
+    @cached_property
+    def sides(self) -> Sides:
+        return self.workspace.record.sides(skip_broken=True)
+
+    @property
+    def certificate(self) -> Certificate | None:
+        digest = self.standing.certificate
+        return self.objects.get(Certificate, digest) if digest else None
+
+    @property
+    def folders(self) -> list[str]:
+        """Gold, and the failed samples that joined it. The first to hold an id wins."""
+        return [GOLD, *(sample.path for sample in self.standing.joined)]
+
+    def items(self) -> dict[str, Item]:
+        found = [self.workspace.gold(self.name, folder).items for folder in reversed(self.folders)]
+        return found[0] if len(found) == 1 else {k: v for each in found for k, v in each.items()}
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return weights_of(self.dimension.config.judge, self.standing)
+
+    def sharing_prompt(self) -> str | None:
+        """Another dimension that an edit of this one's prompt file would change too."""
+
+        def file(name: str) -> Path:
+            prompt = self.workspace.dimension(name).config.judge.prompt
+            return (self.workspace.root / (prompt or name)).resolve()
+
+        for other in self.workspace.names:
+            with suppress(InputError):
+                if other != self.name and file(other) == file(self.name):
+                    return other
+        return None
+
+    def recorded(self, folder: str = GOLD, source: Source | None = None) -> dict[str, Verdict]:
+        """The verdicts that a recorded judge, or member, gave on gold or on one sample."""
+        judge = self.dimension.config.judge
+        if not (source or judge).recorded:
+            return {}
+        return self.workspace.verdicts(self.name, judge.file_of(source or judge, folder))
+
+    def with_recorded(self, rows: Sequence[Row], folders: Sequence[str]) -> list[Row]:
+        """The rows with what files hold of their verdicts. The first folder to have one wins."""
+        judge = self.dimension.config.judge
+        filed = [
+            ChainMap(*(self.recorded(folder, source) for folder in folders))
+            if len(folders) > 1
+            else self.recorded(folders[0], source)
+            for source in judge.members or [judge]
+        ]
+        if not judge.members:
+            return with_verdicts(rows, filed[0])
+        return [row._replace(votes=tuple(_answer(own, row) for own in filed)) for row in rows]
+
+    def rows(self) -> list[Row]:
+        """Every labelled item with its recorded verdict, and no side as yet."""
+        rows: dict[str, Row] = {}
+        for folder in reversed(self.folders):
+            rows |= {row.id: row for row in self.labelled(folder)}
+        return self.with_recorded(list(rows.values()), self.folders)
+
+    def labelled(self, folder: str) -> list[Row]:
+        return self.workspace.gold(self.name, folder).rows
+
+    def changes(self) -> Changes:
+        """How the files differ from the last version that a step recorded."""
+        if (snapshot := self.standing.snapshot) is None:
+            return Changes([])
+        old, new = self.objects.get(Setup, snapshot.setup), self.dimension.setup
+        old_rows = self.objects.rows(snapshot.rows)
+        found = compare(old.parts(), new.parts(), old_rows, self.rows(), filed=old.filed_with(new))
+        if self.standing.state in WATCHED and "split" not in found.names and self._opened(old_rows):
+            found.names.append("split")
+        return found
+
+    def _opened(self, rows: list[Row]) -> bool:
+        try:
+            sides = self.sides
+        except BrokenRecord:  # Another dimension's broken trail must not put off a demotion.
+            sides = self.workspace.record.sides(skip_broken=True)
+        return any(row.side == HOLDOUT and sides.side.get(row.id) == CALIBRATION for row in rows)
+
+    @cached_property
+    def unnoticed(self) -> list[str]:
+        """The frozen or measured artifacts that changed, which no step has recorded yet."""
+        return self.changes().names if self.standing.state in WATCHED else []
+
+    @property
+    def state(self) -> State:
+        return State.RECALIBRATE if self.unnoticed else self.standing.state
+
+
+def weights_of(judge: JudgeConfig, standing: Standing) -> dict[str, float]:
+    """A panel's members and their weights, which are equal until calibration fits them."""
+    usable = judge.vote == "weighted" and standing.weights.keys() == set(judge.names)
+    return {name: standing.weights[name] if usable else 1.0 for name in judge.names}
+
+
+def with_verdicts(rows: Sequence[Row], verdicts: Mapping[str, Verdict]) -> list[Row]:
+    return [
+        row._replace(verdict=found.label or UNANSWERED, votes=found.votes)
+        if (found := verdicts.get(row.id))
+        else row
+        for row in rows
+    ]
+
+
+def _answer(verdicts: Mapping[str, Verdict], row: Row) -> str | None:
+    return (verdicts[row.id].label or UNANSWERED) if row.id in verdicts else None

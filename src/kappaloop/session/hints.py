@@ -1,0 +1,176 @@
+"""What to do next: a sentence, and a command that is ready to paste."""
+
+from contextlib import suppress
+from copy import deepcopy
+from pathlib import Path
+from shlex import quote
+
+from kappaloop.errors import InputError
+from kappaloop.loop.causes import ADVICE, FOR_PROGRAM
+from kappaloop.loop.changes import PROMPT_PARTS
+from kappaloop.loop.measurement import Measurement
+from kappaloop.loop.policy import SAMPLE_ITEMS, Policy
+from kappaloop.loop.rows import CALIBRATION, RESERVED, SAMPLE, count_groups, on
+from kappaloop.loop.sides import Straddle, assign, place
+from kappaloop.loop.states import CERTIFIED, State
+from kappaloop.loop.wording import count, listing
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.samples import (
+    empty_verdict_files,
+    label_command,
+    lacks,
+    pending_samples,
+    unfinished_sample,
+)
+from kappaloop.workspace.gold import GOLD
+
+WHY = "WHAT YOU CHANGED AND WHY"
+_ANY_FIX = "Change one thing: a section of the prompt, the model, its settings or the labels."
+_MEASURING = (State.CALIBRATE, State.RECALIBRATE, State.HOLDOUT_CONFIRM)
+
+
+def hint(view: DimensionView, *, thorough: bool) -> tuple[str, str]:
+    name, standing, state = view.name, view.standing, view.state
+    if thorough and state in _MEASURING and (ties := _ties(view, GOLD)):
+        return ties
+    if state == State.CALIBRATE:
+        return _first(view) if thorough else ("", f"kappaloop calibrate {name}")
+    if state in CERTIFIED:
+        return _monitoring(view, thorough)
+    if standing.provisional and standing.demotion:
+        size = view.dimension.config.monitor.firm_items
+        sample = standing.demotion.sample
+        if thorough and (ties := _ties(view, sample.path)):
+            return ties
+        return (
+            f"Top {sample.path} up to {size} items to settle it, or accept the demotion with "
+            f"`kappaloop attribute {name}`.",
+            f"kappaloop monitor {quote(sample.path)} {name}",
+        )
+    if state == State.HOLDOUT_CONFIRM:
+        if standing.spent:
+            return _renewal(view, standing.spent.keys), f"kappaloop split --renew {name}"
+        return "", f"kappaloop confirm {name}"
+    if state == State.FIX:
+        cause = next(iter(standing.causes), "")
+        advice = with_offer(view, advice_on(view, cause))
+        return advice, f'kappaloop fix {name} --why "{WHY}"'
+    if state == State.RECALIBRATE:
+        advice = "Revert the change, or measure it." if view.unnoticed else ""
+        return advice, f"kappaloop recalibrate {name}"
+    return "", f"kappaloop attribute {name}"
+
+
+def how_to_improve(name: str) -> str:
+    """The way back from holdout-confirm, where neither `attribute` nor a bare `fix` is due."""
+    return (
+        f"To improve the judge first, read `kappaloop attribute {name} --show`, change one thing, "
+        f'then run `kappaloop fix {name} --why "…"`.'
+    )
+
+
+def is_program(view: DimensionView) -> bool:
+    return all(source.command for source in view.dimension.config.judge.sources)
+
+
+def advice_on(view: DimensionView, cause: str) -> str:
+    """What to change for a cause, or for none. Raters go by the rubric, whatever the judge is."""
+    if not is_program(view) or _raters_failed(view):
+        return ADVICE.get(cause, _ANY_FIX)
+    anything = "Change one thing: the program's watched files, its model or the labels."
+    return (ADVICE | FOR_PROGRAM).get(cause, anything)
+
+
+def _raters_failed(view: DimensionView) -> bool:
+    last = view.standing.measurement
+    return bool(last and view.objects.get(Measurement, last).raters_failed)
+
+
+def cannot_suggest(view: DimensionView) -> str | None:
+    """Why `suggest` could not try an edit on this judge, if it could not."""
+    judge = view.dimension.config.judge
+    if any(judge.filed):
+        return "the judge's verdicts come from a file"
+    if all(own.command or not own.prompt for own in judge.sources):
+        return "the judge is a program, with a prompt of its own"
+    if _raters_failed(view):
+        return "the raters disagree, and so there is no gold to try it on"
+    return None
+
+
+def with_offer(view: DimensionView, advice: str) -> str:
+    """Advice on a fix, with a word on `suggest` where an edit to the prompt may be the answer."""
+    causes = set(view.standing.causes)
+    if (causes and causes.isdisjoint(PROMPT_PARTS)) or cannot_suggest(view):
+        return advice
+    return f"{advice} Or let `kappaloop suggest {view.name}` try edits to the prompt."
+
+
+def too_small_to_split(policy: Policy, groups: int) -> bool:
+    """Whether the holdout would be too small, where all of gold would not."""
+    return groups * policy.gate.holdout_share < policy.gate.min_items <= groups
+
+
+def _first(view: DimensionView) -> tuple[str, str]:
+    name, config = view.name, view.dimension.config
+    command, rows = f"kappaloop calibrate {name}", view.rows()
+    if not rows:
+        advice = (
+            "Put items in gold/items.jsonl and their labels in gold/labels.csv, or bring them in "
+            "with `kappaloop import FILE`."
+        )
+        return advice, command
+    if files := empty_verdict_files(view, GOLD):
+        return f"Put the judge's verdicts in {listing(files)} (id,label).", command
+    if not view.sides.side and too_small_to_split(config, count_groups(rows)):
+        return "Gold is small for two sides, and `split` says what can be done.", "kappaloop split"
+    return "", command
+
+
+def _ties(view: DimensionView, folder: str) -> tuple[str, str] | None:
+    """Ties that would refuse the next step. Where the raters fail, that step says so instead."""
+    with suppress(InputError):  # The step itself names a file that cannot be read.
+        rows = view.labelled(folder)
+        if ties := sum(row.gold is None for row in rows):
+            from kappaloop.loop.gate import measure_raters
+
+            side = CALIBRATION if folder == GOLD else SAMPLE
+            if measure_raters(view.dimension.config, rows, side).passed:
+                advice = f"The raters are tied on {count(ties, 'item')}. Have someone decide each."
+                return advice, label_command("adjudicator", folder, view.name)
+    return None
+
+
+def _renewal(view: DimensionView, spent: str) -> str:
+    """Counts the groups that `split --renew` would find reserved."""
+    sides, rows, keys = deepcopy(view.sides), view.rows(), view.objects.keys
+    with suppress(Straddle):
+        assign(sides, rows, [], 1)
+    placed = place(sides, rows, keys(view.standing.retired), keys(spent))
+    reserved = count_groups(on(RESERVED, placed))
+    if (missing := view.dimension.config.gate.min_items - reserved) > 0:
+        return f"The holdout is spent. Add {missing} or more new labelled items to gold."
+    return f"The holdout is spent, and {count(reserved, 'new group')} can take its place."
+
+
+def _finishing(view: DimensionView, folder: str) -> tuple[str, str]:
+    name = Path(folder).name
+    advice = f"By {view.standing.due}, finish sample {name}: {lacks(view, folder)}."
+    if view.workspace.gold(view.name, folder).unlabelled:
+        return advice, label_command("rater", folder, view.name)
+    return advice, f"kappaloop items {view.name} --sample {quote(name)}"
+
+
+def _monitoring(view: DimensionView, thorough: bool) -> tuple[str, str]:
+    config = view.dimension.config
+    if thorough and (pending := pending_samples(view)):
+        command = f"kappaloop monitor {quote(Path(pending[0]).name)} {view.name}"
+        return _ties(view, pending[0]) or ("", command)
+    if thorough and (folder := unfinished_sample(view)):
+        return _finishing(view, folder)
+    if config.monitor.fixed_corpus and not config.judge.recorded:
+        return f"By {view.standing.due}, judge the corpus again.", "kappaloop monitor"
+    certificate = view.certificate
+    size = (certificate and certificate.sample_size) or SAMPLE_ITEMS
+    advice = f"By {view.standing.due}, label {size} or more fresh items in gold/samples/SAMPLE/."
+    return advice, f"kappaloop monitor SAMPLE {view.name}"

@@ -1,0 +1,173 @@
+"""Put a dimension's items on their sides, and keep account of its holdout."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from kappaloop.errors import InputError, KappaloopError, Refused
+from kappaloop.loop import sides as sides_
+from kappaloop.loop.looks import History, Mark, history
+from kappaloop.loop.quotes import line_of, quotes
+from kappaloop.loop.rows import (
+    CALIBRATION,
+    HOLDOUT,
+    QUOTED,
+    RESERVED,
+    Row,
+    count_groups,
+    keys_of,
+    on,
+)
+from kappaloop.loop.standing import Spent
+from kappaloop.loop.wording import count
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.step import Step
+
+
+@dataclass(frozen=True)
+class Placement:
+    rows: list[Row]
+    past: History
+
+
+def place(step: Step, rows: Sequence[Row], *, assign: bool) -> Placement:
+    """The rows with their sides. With `assign`, new items are split first.
+
+    Refuses a prompt that quotes the holdout, and notes on the step a holdout that is now spent.
+    """
+    sides, standing = step.sides, step.standing
+    retired = step.objects.keys(standing.retired)
+    looks = step.workspace.record.looks()
+
+    def past_of_holdout() -> History:
+        return history(
+            step.name, sides_.held_out(sides, rows, retired), looks, step.workspace.names
+        )
+
+    sides_.refresh(sides, rows)
+    quoted = _quotes(step)
+    past = past_of_holdout()
+    if assign and any(row.id not in sides.side for row in rows):
+        _assign(step, rows, quoted, reserve=bool(past.spent))
+        past = past_of_holdout()
+    if past.spent and not standing.spent:
+        spend(step, past.spent, [row for look in past.looks for row in look.rows])
+    if sides.side:
+        step.update(sides=step.objects.put_sides(sides))
+    spent = step.objects.keys(step.standing.spent.keys) if step.standing.spent else None
+    left_out = _require_unquoted(step, quoted)
+    placed = [
+        row._replace(side=QUOTED) if row.side == CALIBRATION and row.id in left_out else row
+        for row in sides_.place(sides, rows, retired, spent)
+    ]
+    if kept := sum(row.declared == HOLDOUT and row.side == CALIBRATION for row in placed):
+        step.notes.append(
+            f"{count(kept, 'item')} whose `split` field says holdout had been open to view, and "
+            "so stay in calibration."
+        )
+    return Placement(placed, past)
+
+
+def spend(step: Step, reason: str, rows: Sequence[Row]) -> None:
+    """Declare the holdout spent. No item that shares a key with `rows` can be in the next one."""
+    step.update(spent=Spent(reason=reason, keys=step.objects.put_keys(keys_of(rows))))
+    if step.mark:
+        step.mark = step.mark.model_copy(update={"spends": reason})
+    else:
+        once = {row.id: row for row in rows}
+        step.mark = Mark(spends=reason, rows=step.objects.put_rows(list(once.values())))
+
+
+def retire(step: Step) -> None:
+    """Give up a spent holdout. What no other dimension holds out joins calibration."""
+    spent = step.standing.spent
+    retired = step.objects.keys(step.standing.retired) | step.objects.keys(
+        spent.keys if spent else None
+    )
+    in_use: set[str] = set()
+    for name in step.workspace.names:
+        if name != step.name:
+            other = DimensionView(step.workspace, name)
+            theirs = step.objects.keys(other.standing.retired)
+            in_use |= keys_of(sides_.held_out(step.sides, other.rows(), theirs))
+    sides_.release(step.sides, retired, in_use)
+    keys, sides = step.objects.put_keys(retired), step.objects.put_sides(step.sides)
+    step.update(spent=None, retired=keys, sides=sides)
+
+
+def spent_refusal(step: Step, rows: Sequence[Row], reason: str) -> Refused:
+    reserved, needed = count_groups(on(RESERVED, rows)), step.dimension.config.gate.min_items
+    renew = f"`kappaloop split --renew {step.name}`"
+    way = (
+        f"Add {needed - reserved} more new labelled items to gold, then run {renew}."
+        if reserved < needed
+        else f"Make them the holdout with {renew}."
+    )
+    return Refused(
+        f"the holdout is spent: {reason}. A new one needs {needed} new groups; {reserved} are "
+        f"reserved and {max(needed - reserved, 0)} are missing. {way}"
+    )
+
+
+def _assign(step: Step, rows: Sequence[Row], quoted: dict[str, list[str]], reserve: bool) -> None:
+    new = {row.id for row in rows if row.id not in step.sides.side}
+    shares, others = [step.dimension.config.gate.holdout_share], []
+    examples = {id_ for ids in quoted.values() for id_ in ids}
+    reserve |= step.standing.spent is not None
+    for name in step.workspace.names:
+        if name == step.name:
+            continue
+        # A dimension that cannot be read now has its own groups checked when it is next placed.
+        with suppress(KappaloopError):
+            other = DimensionView(step.workspace, name)
+            others.append(other.workspace.gold(name).rows)
+            if any(row.id in new for row in others[-1]):
+                shares.append(other.dimension.config.gate.holdout_share)
+                reserve |= other.standing.spent is not None
+                examples.update(id_ for ids in _quotes(other).values() for id_ in ids)
+    if min(shares) != shares[0]:
+        step.notes.append(
+            f"Sides belong to the workspace, so its smallest holdout_share, {min(shares)}, applies."
+        )
+    dealt = [
+        row._replace(declared=CALIBRATION) if row.id in examples and not row.declared else row
+        for row in rows
+    ]
+    try:
+        sides_.assign(step.sides, dealt, others, 1 if reserve and step.sides.side else min(shares))
+    except sides_.Straddle as straddle:
+        first, second = (step.items()[id_] for id_ in straddle.args)
+        problem = (
+            f"this item and the one on line {first.line} are one group, but their `split` fields, "
+            "or a quote in a prompt, put them on different sides. Give them the same side."
+        )
+        raise InputError.at(second.path, second.line, problem) from None
+    step.sides.share = step.sides.share or min(shares)
+
+
+def _quotes(view: DimensionView) -> dict[str, list[str]]:
+    dimension = view.dimension
+    if dimension.prompt is None:
+        return {}
+    texts = {
+        id_: [
+            text
+            for name in dimension.inputs or item.fields
+            if isinstance(text := item.fields.get(name), str)
+        ]
+        for id_, item in view.items().items()
+    }
+    return quotes(dimension.prompt.text, texts)
+
+
+def _require_unquoted(step: Step, quoted: dict[str, list[str]]) -> set[str]:
+    """The calibration items that the prompt quotes."""
+    for passage, ids in quoted.items():
+        found = {step.sides.side.get(id_) for id_ in ids}
+        if HOLDOUT in found and CALIBRATION not in found:
+            line = line_of(passage, step.dimension.setup.prompt or "")
+            raise Refused(
+                f"{step.dimension.config.judge.prompt}, line {line}: the prompt quotes a holdout "
+                "item. Take it out; `kappaloop attribute --show` lists items that may be quoted."
+            )
+    return {id_ for ids in quoted.values() for id_ in ids}

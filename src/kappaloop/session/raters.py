@@ -1,0 +1,52 @@
+"""Humans first: the raters are checked before any split or verdict."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from kappaloop.errors import InputError, Refused
+from kappaloop.loop.gate import measure_raters
+from kappaloop.loop.measurement import Measurement
+from kappaloop.loop.rows import HOLDOUT, SAMPLE, Row
+from kappaloop.loop.wording import count, listing
+from kappaloop.session.holdout import place
+from kappaloop.session.samples import label_command
+from kappaloop.session.step import Step
+from kappaloop.session.versions import take_snapshot
+from kappaloop.workspace.gold import ADJUDICATED, GOLD, LABELS
+
+
+def check_raters(step: Step, rows: Sequence[Row], side: str, folder: str = GOLD) -> Measurement:
+    """The raters' own agreement. If that holds, open ties and an unexplained lone rater refuse."""
+    config = step.dimension.config
+    if not rows:
+        sample = "" if folder == GOLD else f" --sample {Path(folder).name}"
+        problem = (
+            f"has no label for {step.name}. Add rows of id,dimension,rater,label with "
+            f"{step.name} as their dimension, bring them in with `kappaloop import FILE{sample}`, "
+            f"or run `{label_command('rater', folder)}`."
+        )
+        raise InputError.at(step.workspace.root / folder / LABELS, None, problem)
+    found = measure_raters(config, rows, side)
+    if found.humans is None and side != SAMPLE and not config.humans.single_rater:
+        raise Refused(
+            "gold has one rater, so nobody knows whether people agree on this question. Have a "
+            'second rater label 20 items or more, or give `single_rater = "REASON"` under '
+            f"[humans] in configs/{step.name}.toml, which the certificate will show."
+        )
+    if found.passed and (ties := [row.id for row in rows if row.gold is None]):
+        shown = [id_ for id_ in ties if step.sides.side.get(id_) != HOLDOUT]
+        hidden = f" ({len(ties) - len(shown)} held out)" if len(shown) < len(ties) else ""
+        raise Refused(
+            f"the raters are tied on {count(len(ties), 'item')}{hidden}: {listing(shown, 50)}. "
+            f"Decide each in {folder}/{ADJUDICATED} (id,dimension,label), or with "
+            f"`{label_command('adjudicator', folder)}`."
+        )
+    return found
+
+
+def log_raters_failed(step: Step, name: str, found: Measurement, **details: Any) -> None:
+    evidence = take_snapshot(step, place(step, step.rows(), assign=False).rows)
+    step.update(measured=evidence)
+    summary = f"{found.headline}: the raters do not agree enough for a judge to be measured"
+    step.log(name, "failed", summary, measurement=found, evidence=evidence, **details)

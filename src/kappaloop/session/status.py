@@ -1,0 +1,165 @@
+"""`status` and `check`: may this judge gate, and what is due? Derived from the files, at once."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+from kappaloop.errors import BrokenRecord, InputError, KappaloopError
+from kappaloop.loop.measurement import Measurement
+from kappaloop.loop.standing import Standing
+from kappaloop.loop.states import CERTIFIED, WATCHED, State
+from kappaloop.loop.wording import listing
+from kappaloop.record.formats import LaterFormat
+from kappaloop.record.trail import Diverged
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.hints import hint
+from kappaloop.session.itemless import ItemlessView, lacks_items
+from kappaloop.session.results import Result, Status
+from kappaloop.session.workspace_files import WorkspaceFiles
+from kappaloop.workspace.gold import ITEMS
+
+_UNCERTIFIED = {
+    State.CALIBRATE: "it has not been measured",
+    State.ATTRIBUTE: "its last measurement did not pass",
+    State.FIX: "its last measurement did not pass",
+    State.RECALIBRATE: "this version has not been measured",
+    State.HOLDOUT_CONFIRM: "the holdout has not confirmed it",
+    State.DEGRADED: "a sample demoted it",
+}
+
+
+def reason_for(standing: Standing, changed: Sequence[str], day: date) -> str:
+    """Why a judge may or may not gate on a day."""
+    if changed:
+        since = "its freeze" if standing.state in CERTIFIED else "it was measured"
+        return f"changed since {since}: {listing(changed)}"
+    if standing.overdue(day):
+        return f"its check was due on {standing.due}, and is overdue"
+    if standing.state in CERTIFIED:
+        return f"it is certified and unchanged, and its next check is due on {standing.due}"
+    return _UNCERTIFIED[standing.state] + (", provisionally" if standing.provisional else "")
+
+
+def describe(view: DimensionView, *, thorough: bool = True, day: date | None = None) -> Status:
+    """A dimension's status. Only a `thorough` one looks for samples and missing files."""
+    standing, changed = view.standing, view.unnoticed
+    view.dimension  # noqa: B018  A broken config is an error in any state.
+    day = day or view.workspace.now.date()
+    certified = view.state in CERTIFIED
+    advice, command = hint(view, thorough=thorough)
+    return Status(
+        state=view.state,
+        may_gate=certified and not standing.overdue(day),
+        reason=reason_for(standing, changed, day),
+        next=command,
+        advice=advice,
+        version=standing.version,
+        changed=changed,
+        due=standing.due if certified else None,
+        measurement=view.objects.get(Measurement, m) if (m := standing.measurement) else None,
+        certificate=view.certificate if certified else None,
+    )
+
+
+def inspect(
+    workspace: WorkspaceFiles,
+    name: str,
+    *,
+    thorough: bool = True,
+    day: date | None = None,
+    without_items: bool = False,
+) -> tuple[Status, int]:
+    """The status, and the exit code of any fault in the dimension's files or record."""
+    state = None
+    try:
+        view = (ItemlessView if without_items else DimensionView)(workspace, name)
+        state = view.standing.state
+        return describe(view, thorough=thorough, day=day), 0
+    except KappaloopError as error:
+        return faulty(name, error, state), error.exit_code
+
+
+def faulty(name: str, error: KappaloopError, state: State | None = None) -> Status:
+    if isinstance(error, Diverged):
+        reason, command, state = "two branches both took steps", "kappaloop audit join", None
+    elif isinstance(error, BrokenRecord):
+        reason, command, state = "its record is broken", "kappaloop audit verify", None
+    elif isinstance(error, LaterFormat):
+        reason, command, state = "a later kappaloop wrote its record", "kappaloop status", None
+    else:
+        reason, command = "its files cannot be read", "kappaloop status"
+        if state in WATCHED:
+            reason, state = f"something changed, and {reason}", State.RECALIBRATE
+    return Status(state=state, reason=reason, next=f"{command} {name}", error=str(error))
+
+
+def status(workspace: WorkspaceFiles, names: Sequence[str]) -> Result:
+    found, worst = {}, 0
+    for name in workspace.select(names):
+        found[name], code = inspect(workspace, name)
+        if code == 0:
+            try:
+                found[name] = found[name].model_copy(update=_counts(DimensionView(workspace, name)))
+            except InputError as error:
+                found[name], code = found[name].model_copy(update={"error": str(error)}), 2
+        # A broken record is a finding, and `status` exits 0 whatever it finds.
+        worst = max(worst, code if code > 1 else 0)
+    return Result(dimensions=found, exit_code=worst)
+
+
+def check(
+    workspace: WorkspaceFiles,
+    names: Sequence[str],
+    *,
+    day: date | None = None,
+    without_items: bool = False,
+) -> Result:
+    """`day` is today or later. The files are taken to stay as they are until then."""
+    found, worst = {}, 0
+    for name in workspace.select(names):
+        answer, code = inspect(
+            workspace, name, thorough=False, day=day, without_items=without_items
+        )
+        if code and answer.state == State.RECALIBRATE:
+            code = 1  # What was frozen could be read, so it has changed: the answer is no.
+        if answer.state is not None:
+            answer = _with_items_told(DimensionView(workspace, name), answer, without_items)
+        if day:
+            ahead = f"This is for {day}, if no file changes and no step is taken until then."
+            notes = [*answer.notes, *[ahead] * (day > workspace.now.date())]
+            answer = answer.model_copy(update={"at": day.isoformat(), "notes": notes})
+        found[name], worst = answer, max(worst, code, not answer.may_gate)
+    return Result(dimensions=found, exit_code=worst)
+
+
+def _with_items_told(view: DimensionView, answer: Status, without_items: bool) -> Status:
+    """Say which items files are absent, and what that did to the answer."""
+    absent = [f"{folder}/{ITEMS}" for folder in view.folders if lacks_items(view, folder)]
+    update: dict[str, Any] = {}
+    if without_items:
+        update["items_checked"] = not absent
+        update["notes"] = [
+            f"The items were not checked, since {listing(absent)} is absent. The judge, labels, "
+            "verdicts, split, policy and record were."
+            if absent
+            else "The items are here, so they were checked too."
+        ]
+    elif absent and answer.state == State.RECALIBRATE and (answer.changed or answer.error):
+        snapshot = view.standing.snapshot
+        if snapshot and any(row.item for row in view.objects.rows(snapshot.rows)):
+            update["advice"] = (
+                f"{listing(absent)} is missing. Restore it or, where items may not enter git, "
+                "check all the rest."
+            )
+            update["next"] = f"kappaloop check {view.name} --without-items"
+    return answer.model_copy(update=update)
+
+
+def _counts(view: DimensionView) -> dict[str, Any]:
+    rows = view.rows()
+    counts = dict.fromkeys(["calibration", "holdout", "unsplit"], 0)
+    for row in rows:
+        counts[view.sides.side.get(row.id, "unsplit")] += 1
+    counts["ties"] = sum(row.gold is None for row in rows)
+    counts["unlabelled"] = view.workspace.gold(view.name).unlabelled
+    return {"items": counts}

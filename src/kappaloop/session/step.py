@@ -1,0 +1,138 @@
+"""A step in progress. Nothing is stored until `commit`, so a refusal leaves no trace."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from kappaloop.errors import InputError, Refused, Unfinished
+from kappaloop.judges.runner import Budget
+from kappaloop.loop.looks import Mark
+from kappaloop.loop.measurement import Measurement
+from kappaloop.loop.sides import Sides
+from kappaloop.loop.standing import Snapshot
+from kappaloop.loop.states import CERTIFIED, State, advance, is_due
+from kappaloop.record.entry import Entry, actor
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.hints import hint, how_to_improve
+from kappaloop.session.workspace_files import WorkspaceFiles
+from kappaloop.workspace.dimension import Dimension
+
+
+@dataclass
+class Options:
+    """What a command allows every step that it takes."""
+
+    same_verdicts: bool = False
+    max_cost: float | None = None
+    dry_run: bool = False
+
+    @cached_property
+    def budget(self) -> Budget:
+        if self.max_cost is not None and not self.max_cost >= 0:
+            raise InputError(f"--max-cost is {self.max_cost}. Give US dollars, such as 2.50.")
+        return Budget(max_cost=self.max_cost)
+
+
+class DryRun(Exception):
+    """Ends a dry run's step at the point where it would call the judge."""
+
+
+class Step(DimensionView):
+    def __init__(
+        self,
+        workspace: WorkspaceFiles,
+        name: str,
+        options: Options | None = None,
+        dimension: Dimension | None = None,
+    ) -> None:
+        super().__init__(workspace, name, dimension)
+        self.options = options or Options()
+        self.entries: list[Entry] = []
+        self.notes: list[str] = []
+        self.findings: dict[str, Any] = {}
+        """Further keys for this dimension's status."""
+        self.mark: Mark | None = None
+        """Goes on the next entry."""
+
+    @cached_property
+    def sides(self) -> Sides:
+        return self.workspace.record.sides()
+
+    def require(self, step: str) -> None:
+        if not is_due(self.standing.state, step):
+            raise not_due(self, step)
+
+    def update(self, **changes: Any) -> None:
+        self.standing = self.standing.model_copy(update=changes)
+
+    def log(
+        self,
+        step: str,
+        result: str,
+        summary: str,
+        *,
+        why: str | None = None,
+        measurement: Measurement | None = None,
+        evidence: Snapshot | None = None,
+        by: str | None = None,
+        **details: Any,
+    ) -> None:
+        """Add an entry, and move as the state table says. Empty details are left out."""
+        source = self.standing.state
+        if (state := advance(source, step, result)) is None:
+            raise not_due(self, step)
+        self.update(state=state)
+        if state not in CERTIFIED and not self.standing.provisional:
+            self.update(certificate=None, due=None)
+        if measurement:
+            self.update(measurement=self.objects.put(measurement), causes=())
+        entry = Entry(
+            at=self.workspace.now,
+            actor=by or actor(self.workspace.root),
+            dimension=self.name,
+            step=step,
+            result=result,
+            source=source,
+            summary=summary,
+            why=why,
+            details={key: value for key, value in details.items() if value},
+            measurement=measurement,
+            evidence=evidence,
+            mark=self.mark,
+            standing=self.standing,
+        )
+        self.entries.append(entry)
+        self.mark = None
+
+    def commit(self) -> None:
+        if not self.entries or self.options.dry_run:
+            return
+        database = self.workspace.record.database
+        # Following first proves the chain and the database sound while nothing is yet written.
+        database.follow(self.trail)
+        self.trail.append(self.entries)
+        try:
+            database.follow(self.trail)
+        except Unfinished as error:
+            self.notes.append(f"The step is recorded, but the database lags behind it: {error}")
+
+
+def not_due(view: DimensionView, step: str) -> Refused:
+    advice, command = hint(view, thorough=False)
+    if view.state == State.HOLDOUT_CONFIRM and step in ("attribute", "fix"):
+        advice = f"{advice} {how_to_improve(view.name)}".strip()
+    return Refused(
+        f"`{step}` is not due: {view.name} is in the state {view.state}. "
+        + " ".join(filter(None, [advice, f"Next: {command}"]))
+    )
+
+
+@contextmanager
+def writing(root: Path) -> Iterator[WorkspaceFiles]:
+    """A reading that no other step can come between."""
+    workspace = WorkspaceFiles(root)
+    with workspace.record.writing():
+        yield workspace

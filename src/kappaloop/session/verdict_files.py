@@ -1,0 +1,104 @@
+"""Verdicts from files must be whole, and must be this judge's own."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from kappaloop.errors import BrokenRecord, InputError, Refused
+from kappaloop.loop.rows import HOLDOUT, Row
+from kappaloop.loop.sides import visible
+from kappaloop.loop.wording import count, listing
+from kappaloop.record.entry import Entry
+from kappaloop.session.step import Step
+from kappaloop.workspace.dimension import Setup
+from kappaloop.workspace.gold import GOLD
+
+_OUR_FINGERPRINT = re.compile(r"[0-9a-f]{32}")
+
+
+def measurements(entries: Sequence[Entry]) -> list[Entry]:
+    """One entry for each judge and set of rows that were measured together."""
+    found = {(e.standing.scope, e.evidence.rows): e for e in entries if e.evidence}
+    return [e for e in found.values() if e.measurement and e.measurement.confusion is not None]
+
+
+def _recorded(setup: Setup) -> Iterator[tuple[int, Setup]]:
+    """Each source that is a file, with its place among a row's answers."""
+    return ((i, own) for i, own in enumerate(setup.sources) if own.config.judge.recorded)
+
+
+def require_complete(step: Step, rows: Sequence[Row], folder: str) -> None:
+    for index, setup in _recorded(step.dimension.setup):
+        source = setup.config.judge
+        path = step.workspace.root / step.dimension.config.judge.file_of(source, folder)
+        if not path.exists():
+            problem = "is missing. Save the judge's verdicts there, with the columns id,label."
+            raise InputError.at(path, None, problem)
+        if missing := [row for row in rows if row.answers[index] is None]:
+            problem = (
+                f"has no verdict for {count(len(missing), 'item')} ({_named(step, missing)}). Add "
+                "a row for each, with an empty label if the judge gave none. `kappaloop items` "
+                "exports them."
+            )
+            raise InputError.at(path, None, problem)
+        verdicts = step.recorded(folder, source)
+        whose = f" in {path.name}" if step.dimension.config.judge.members else ""
+        if extra := len(verdicts.keys() - {row.id for row in rows}):
+            step.notes.append(
+                f"Ignored{whose}: {count(extra, 'verdict')} on ids with no gold label."
+            )
+        off_scale = [row for row in rows if row.id in verdicts and verdicts[row.id].raw]
+        try:
+            strays = visible(step.sides, off_scale)
+        except BrokenRecord:
+            continue  # Another dimension's broken trail must not put off this one's demotion.
+        if shown := [f"{row.id} ({verdicts[row.id].raw[:20]!r})" for row in strays]:
+            step.notes.append(f"Off the scale{whose}, and so unanswered: {listing(shown)}.")
+
+
+def _named(step: Step, rows: Sequence[Row]) -> str:
+    sides = step.workspace.record.sides().side
+    ids = [row.id for row in rows if sides.get(row.id) != HOLDOUT]
+    hidden = [f"{len(rows) - len(ids)} held out"] if len(ids) < len(rows) else []
+    return ", ".join(filter(None, [listing(ids), *hidden]))
+
+
+def require_own_verdicts(step: Step, rows: Sequence[Row], folder: str = GOLD) -> None:
+    """Refuse recorded verdicts that are another judge's, unless the user vouches for them."""
+    if step.options.same_verdicts:
+        return
+    for index, setup in _recorded(step.dimension.setup):
+        own, source, supplied = setup.judge_fingerprint, setup.config.judge, set[str]()
+        for place in step.folders if folder == GOLD else [folder]:
+            verdicts = step.recorded(place, source)
+            given = {
+                r.id: r.answers[index] for r in rows if r.id in verdicts and r.id not in supplied
+            }
+            supplied.update(given)
+            makers = _makers(step, given)
+            stated = {verdicts[id_].fingerprint for id_ in given}
+            others = (makers | set(filter(_OUR_FINGERPRINT.fullmatch, stated))) - {own}
+            if others and own not in makers:
+                raise Refused(
+                    f"{step.dimension.config.judge.file_of(source, place)} holds the verdicts of "
+                    "another version of this judge. Run the judge again and save its answers. If "
+                    "it really answered every item alike, add --same-verdicts, which is recorded."
+                )
+
+
+def _makers(step: Step, given: dict[str, str | None]) -> set[str]:
+    """The judges that were measured on these same answers, or vouched for as giving them."""
+    record, configured = step.workspace.record, step.workspace.names
+    trails = [t for t in record.trails() if t.name == step.name or t.name not in configured]
+    entries = [entry for trail in trails for entry in trail.entries]
+    vouched = [e for e in entries if e.step in ("fix", "change") and e.details.get("same_verdicts")]
+    makers = set()
+    for entry in (*measurements(entries), *vouched):
+        if not (stored := entry.evidence or entry.standing.snapshot):
+            continue
+        answers = [(row.id, row.answers) for row in step.objects.rows(stored.rows)]
+        for index, source in enumerate(step.objects.get(Setup, stored.setup).sources):
+            old = [(id_, own[index]) for id_, own in answers if own[index] is not None]
+            alike = [answer == given[id_] for id_, answer in old if id_ in given]
+            if alike and all(alike) and 2 * len(alike) >= min(len(old), len(given)):
+                makers.add(source.judge_fingerprint)
+    return makers

@@ -1,0 +1,90 @@
+"""One reading of a workspace: the clock and each file are read once for a whole command."""
+
+import os
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+
+from kappaloop.errors import InputError
+from kappaloop.record.store import Record
+from kappaloop.workspace.dimension import Dimension, dimension_names, read_dimension
+from kappaloop.workspace.gold import GOLD, SAMPLES, Gold, read_folder_items, read_gold
+from kappaloop.workspace.items import Item
+from kappaloop.workspace.verdicts import Verdict, read_verdicts
+
+
+class WorkspaceFiles:
+    """Folders are named by their paths relative to the workspace."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.record = Record(root)
+        self.names = dimension_names(root)
+        if not self.names:
+            raise InputError(
+                f"{root / 'configs'} holds no dimension, so this is no workspace. "
+                "Start one with `kappaloop init`, or point at one with -C DIR."
+            )
+        self._dimensions: dict[str, Dimension] = {}
+        self._items: dict[tuple[str, str], dict[str, Item] | None] = {}
+        self._gold: dict[tuple[str, str], Gold] = {}
+        self._verdicts: dict[tuple[str, str], dict[str, Verdict]] = {}
+
+    @cached_property
+    def now(self) -> datetime:
+        return datetime.now(UTC).replace(microsecond=0)
+
+    def select(self, names: Sequence[str]) -> list[str]:
+        """The named dimensions as their configs spell them, or all of them."""
+        known = {name.casefold(): name for name in self.names}
+        for name in names:
+            if name.casefold() not in known:
+                nearest = get_close_matches(name, self.names, n=1, cutoff=0)[0]
+                raise InputError(
+                    f"there is no dimension {name!r}. The nearest is {nearest!r}; "
+                    "`kappaloop status` lists them all."
+                )
+        chosen = (name if name in self.names else known[name.casefold()] for name in names)
+        return list(dict.fromkeys(chosen)) or self.names
+
+    def dimension(self, name: str) -> Dimension:
+        if name not in self._dimensions:
+            self._dimensions[name] = read_dimension(self.root, name)
+        return self._dimensions[name]
+
+    def items(self, folder: str, encoding: str) -> dict[str, Item] | None:
+        if (folder, encoding) not in self._items:
+            self._items[folder, encoding] = read_folder_items(self.root / folder, encoding)
+        return self._items[folder, encoding]
+
+    def gold(self, name: str, folder: str = GOLD) -> Gold:
+        if (name, folder) not in self._gold:
+            dimension = self.dimension(name)
+            items = self.items(folder, dimension.config.encoding)
+            sample = "" if folder == GOLD else Path(folder).name
+            self._gold[name, folder] = read_gold(self.root / folder, dimension, items, sample)
+        return self._gold[name, folder]
+
+    def verdicts(self, name: str, file: str) -> dict[str, Verdict]:
+        """A recorded file's verdicts. A file that is not there yet has none."""
+        if (name, file) not in self._verdicts:
+            dimension, path = self.dimension(name), self.root / file
+            self._verdicts[name, file] = (
+                read_verdicts(path, name, dimension.scale, dimension.config.encoding)
+                if path.exists()
+                else {}
+            )
+        return self._verdicts[name, file]
+
+    def sample_folder(self, sample: str) -> str:
+        """A name under gold/samples/, or a folder's path from the workspace or from here."""
+        for path in (self.root / SAMPLES / sample, self.root / sample, Path(sample)):
+            if sample.strip("./") and path.is_dir():
+                return Path(os.path.relpath(path, self.root)).as_posix()
+        raise InputError(
+            f"there is no sample {sample!r}. Draw one with `kappaloop sample POOL --size N --name "
+            "NAME`, bring in a labelled one with `kappaloop import FILE --sample NAME`, or give "
+            "the path of a folder with items.jsonl and labels.csv."
+        )
