@@ -1,1 +1,10 @@
 """The state table, gates and rules: pure, with no I/O and no clock."""
+
+from typing import TYPE_CHECKING
+
+from kappaloop.lazy import on_first_use
+
+if TYPE_CHECKING:
+    from kappaloop.loop import causes, measurement, policy  # noqa: F401
+else:
+    __getattr__ = on_first_use(__name__)

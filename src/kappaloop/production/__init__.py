@@ -1,1 +1,10 @@
 """Using a judge: `items`, `judge`, `gate` and pass rates."""
+
+from typing import TYPE_CHECKING
+
+from kappaloop.lazy import on_first_use
+
+if TYPE_CHECKING:
+    from kappaloop.production import gate, items, judge  # noqa: F401
+else:
+    __getattr__ = on_first_use(__name__)

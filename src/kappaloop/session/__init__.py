@@ -1,1 +1,10 @@
 """One reading of a workspace, one dimension in it, and one step in progress."""
+
+from typing import TYPE_CHECKING
+
+from kappaloop.lazy import on_first_use
+
+if TYPE_CHECKING:
+    from kappaloop.session import command, results, status, step, workspace_files  # noqa: F401
+else:
+    __getattr__ = on_first_use(__name__)
