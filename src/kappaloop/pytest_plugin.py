@@ -1,20 +1,18 @@
 """Let a judge fail a test only while it may gate.
 
-Every pytest run loads this module, so kappaloop itself is imported only when a test asks for it.
+Every pytest run loads this module, so the rest of kappaloop loads only when a test asks for it.
 """
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Generator
+from os import PathLike
+from typing import Any
 
 import pytest
 
-if TYPE_CHECKING:
-    from collections.abc import Callable, Generator
-
-    from kappaloop.api.base import StrPath
-    from kappaloop.api.workspace import Workspace
-    from kappaloop.production.gate import Gating
+import kappaloop
+from kappaloop import production, report
 
 _NAME = "kappaloop"
 _ADVISORY = pytest.StashKey[str]()
@@ -33,7 +31,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.fixture
-def kappaloop_gate(request: pytest.FixtureRequest) -> Callable[..., Gating]:
+def kappaloop_gate(request: pytest.FixtureRequest) -> Callable[..., production.gate.Gating]:
     """`kappaloop_gate(verdicts, *dimensions, min_pass_rate, require_certified=False)`.
 
     Fails the test where `kappaloop gate` would fail the build. The marker gives the defaults.
@@ -41,21 +39,18 @@ def kappaloop_gate(request: pytest.FixtureRequest) -> Callable[..., Gating]:
     marked, required = _marked(request.node)
 
     def gate(
-        verdicts: StrPath,
+        verdicts: str | PathLike[str],
         *dimensions: str,
         min_pass_rate: float,
         require_certified: bool = required,
-    ) -> Gating:
-        from kappaloop.report.gating import render_gating
-        from kappaloop.report.page import Page
-
+    ) -> production.gate.Gating:
         result = _workspace(request.config).gate(
             verdicts,
             *dimensions or marked,
             min_pass_rate=min_pass_rate,
             require_certified=require_certified,
         )
-        render_gating(page := Page(), result)
+        report.production.render_gating(page := report.page.Page(), result)
         if result.exit_code:
             # The gate has weighed the certificate already, so no marker excuses this failure.
             request.node.stash[_ADVISORY] = ""
@@ -72,11 +67,9 @@ def kappaloop_gate(request: pytest.FixtureRequest) -> Callable[..., Gating]:
 def pytest_runtest_call(item: pytest.Item) -> None:
     if item.get_closest_marker(_NAME) is None:
         return
-    from kappaloop.report.page import printable
-
     dimensions, required = _marked(item)
     found = _workspace(item.config).check(*dimensions).dimensions
-    reasons = printable(
+    reasons = report.page.printable(
         "; ".join(f"{name} may not gate: {s.reason}" for name, s in found.items() if not s.may_gate)
     )
     if reasons and required:
@@ -90,20 +83,20 @@ def pytest_runtest_call(item: pytest.Item) -> None:
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, Any, None]:
-    report = (yield).get_result()
+    made = (yield).get_result()
     # Any other exception is a fault in the test, and no opinion of a judge's.
     judged = call.excinfo and call.excinfo.errisinstance((AssertionError, pytest.fail.Exception))
-    if call.when == "call" and report.failed and judged and item.stash.get(_ADVISORY, ""):
-        report.outcome, report.wasxfail = "skipped", f"advisory: {item.stash[_ADVISORY]}"
+    if call.when == "call" and made.failed and judged and item.stash.get(_ADVISORY, ""):
+        made.outcome, made.wasxfail = "skipped", f"advisory: {item.stash[_ADVISORY]}"
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
     # Properties travel with a report, so this works under xdist too.
     advisories = [
-        (report.nodeid, str(text))
+        (made.nodeid, str(text))
         for outcome in ("passed", "failed", "xfailed", "xpassed")
-        for report in terminalreporter.stats.get(outcome, [])
-        for name, text in getattr(report, "user_properties", [])
+        for made in terminalreporter.stats.get(outcome, [])
+        for name, text in getattr(made, "user_properties", [])
         if name == _NAME
     ]
     if advisories:
@@ -123,7 +116,5 @@ def _marked(item: pytest.Item) -> tuple[tuple[str, ...], bool]:
     return marker.args, bool(marker.kwargs.get("require_certified"))
 
 
-def _workspace(config: pytest.Config) -> Workspace:
-    from kappaloop.api.workspace import Workspace
-
-    return Workspace(config.rootpath / config.getini("kappaloop_workspace"))
+def _workspace(config: pytest.Config) -> kappaloop.Workspace:
+    return kappaloop.Workspace(config.rootpath / config.getini("kappaloop_workspace"))

@@ -1,18 +1,93 @@
-"""The demo."""
+"""The demo's story: the example taken through the real steps."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import Protocol
 
-from kappaloop.api.base import Commands, StrPath
+from kappaloop.exchange.demo import Example
+from kappaloop.report.demo import Demo, Scene
+from kappaloop.session.results import Result
 
-if TYPE_CHECKING:
-    from kappaloop.report.demo import Demo
+_RUBRIC = "configs/prompts/faithfulness-v1.md"
 
 
-class DemoCommands(Commands):
-    def demo(self, folder: StrPath | None = None) -> "Demo":
-        """Replay the example through the real steps, in a new folder inside this one."""
-        from kappaloop.api.story import replay
-        from kappaloop.exchange.demo import Example
+class Commands(Protocol):
+    """The part of `Workspace` that the story uses."""
 
-        return replay(Example(self.root, Path(folder) if folder else None))
+    def calibrate(self) -> Result: ...
+    def attribute(self, *dimensions: str, causes: Sequence[str], note: str) -> Result: ...
+    def fix(self, *dimensions: str, why: str) -> Result: ...
+    def recalibrate(self) -> Result: ...
+    def confirm(self, *dimensions: str) -> Result: ...
+    def monitor(self, sample: str) -> Result: ...
+    def run(self) -> Result: ...
+    def status(self) -> Result: ...
+    def check(self, *dimensions: str) -> Result: ...
+
+
+def replay(example: Example, workspace: Commands) -> Demo:
+    scenes = list(_scenes(example, workspace))
+    return Demo(folder=str(example.root), scenes=scenes, dimensions=workspace.status().dimensions)
+
+
+def _scenes(example: Example, workspace: Commands) -> Iterator[Scene]:
+    def scene(story: str, command: str, result: Result, *, full: bool = False) -> Scene:
+        return Scene(story=story, command=f"kappaloop {command}", result=result, full=full)
+
+    yield scene(
+        "A model judges drafts of anti-money-laundering reports on three dimensions. The 300 "
+        "cases are synthetic and model-labelled, and the verdicts are recorded. None is measured.",
+        "check",
+        workspace.check(),
+    )
+    yield scene(
+        "First the raters are checked against each other. Then half of gold is held out, and the "
+        "judge is measured on the other half.",
+        "calibrate",
+        workspace.calibrate(),
+    )
+    note = "It rejects drafts that lack dates, and accepts ones that break house rules."
+    yield scene(
+        "Why does submittable fail? Its first prompt never gave the house rules.",
+        'attribute submittable --cause rubric --note "…"',
+        workspace.attribute("submittable", causes=["rubric"], note=note),
+    )
+    example.second_version("submittable")
+    yield scene(
+        "A second prompt states them. One variable changed, and the reason goes on record.",
+        'fix submittable --why "…"',
+        workspace.fix("submittable", why="State the house rules that calibration shows it missed."),
+    )
+    example.second_version("coverage")
+    yield scene(
+        "Coverage passed too narrowly to risk a look at the holdout, so it gets a rubric too.",
+        'fix coverage --why "…"',
+        workspace.fix("coverage", why="Name the three elements that earn a point."),
+    )
+    yield scene("Both are measured again.", "recalibrate", workspace.recalibrate())
+    yield scene(
+        "Calibration is for tuning. The evidence is one look at items that nobody has seen.",
+        "confirm faithfulness",
+        workspace.confirm("faithfulness"),
+        full=True,
+    )
+    yield scene("The other two take their looks.", "confirm", workspace.confirm())
+    addition = "# Rubric\nBe lenient.\n"
+    example.edit(_RUBRIC, "# Rubric\n", addition)
+    yield scene(
+        'Someone adds "Be lenient." to a frozen prompt. That voids its certificate at once.',
+        "check faithfulness",
+        workspace.check("faithfulness"),
+    )
+    example.edit(_RUBRIC, addition, "# Rubric\n")
+    example.sample_arrives("2026-10")
+    yield scene(
+        "The edit is reverted. A month's sample of fresh cases arrives.",
+        "monitor 2026-10",
+        workspace.monitor("2026-10"),
+    )
+    example.sample_arrives("2026-11")
+    yield scene(
+        "The next month brings virtual currency, and a house rule that no prompt mentions.",
+        "run",
+        workspace.run(),
+    )

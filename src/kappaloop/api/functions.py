@@ -10,17 +10,20 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from kappaloop.api import notebook
+from kappaloop.api.columns import Column, column, joined, raters
 from kappaloop.errors import InputError, KappaloopError
+from kappaloop.exchange.agree import remarks
+from kappaloop.exchange.agreement import answered, measure_paired, named_weights
+from kappaloop.exchange.formats.inference import infer_scale
+from kappaloop.exchange.formats.model import Imported, Run
+from kappaloop.exchange.formats.pairing import Paired, pair
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import Model
-
-if TYPE_CHECKING:
-    from kappaloop.api.columns import Column
-    from kappaloop.exchange.formats.pairing import Paired
-    from kappaloop.loop.policy import Policy
+from kappaloop.loop.policy import Policy
+from kappaloop.stats.agreement import confusion, kappa, weight_matrix
 
 notebook.install()
 
@@ -63,11 +66,6 @@ def cohens_kappa(
     `labels` is the scale, lowest first, and a verdict outside it is unanswered. Without it, every
     value of either argument is a label. Weights need it, unless the labels are numbers.
     """
-    from kappaloop.api.columns import column
-    from kappaloop.exchange.agreement import answered, named_weights
-    from kappaloop.exchange.formats.inference import infer_scale
-    from kappaloop.stats.agreement import confusion, kappa, weight_matrix
-
     with _in_python_terms():
         rated, judged = column("gold", gold), column("judge", judge)
         if "" in rated.labels:
@@ -98,10 +96,6 @@ def calibration_report(
     then the `adjudicated` label, else the strict majority. None means not rated. Without
     `labels`, the scale is that of the raters.
     """
-    from kappaloop.api.columns import column, raters
-    from kappaloop.exchange.agree import remarks
-    from kappaloop.exchange.agreement import measure_paired
-
     with _in_python_terms():
         settled = None if adjudicated is None else column("adjudicated", adjudicated)
         ids, paired, policy = _paired(
@@ -128,19 +122,13 @@ def calibration_report(
 
 
 def _paired(
-    rated: list["Column"],
-    settled: "Column | None",
-    judged: "Column",
+    rated: list[Column],
+    settled: Column | None,
+    judged: Column,
     labels: Labels | None,
     weights: Weights,
-) -> tuple[dict[str, Any], "Paired", "Policy"]:
+) -> tuple[dict[str, Any], Paired, Policy]:
     """The columns go the way of a file's, so that both give the same figures."""
-    from kappaloop.api.columns import column, joined
-    from kappaloop.exchange.agreement import named_weights
-    from kappaloop.exchange.formats.model import Imported, Run
-    from kappaloop.exchange.formats.pairing import pair
-    from kappaloop.loop.policy import Policy
-
     weighting, found = named_weights(weights), Imported()
     columns = [*rated, *filter(None, [settled]), judged]
     ids, cells = joined(columns)

@@ -2,20 +2,17 @@
 
 from typing import Any
 
+from kappaloop import report
 from kappaloop.loop.measurement import Measurement
 from kappaloop.session.results import Result
 
 
 def _html(result: Measurement | Result) -> str:
-    from kappaloop.report.notebook import to_html
-
-    return to_html(result)
+    return report.notebook.to_html(result)
 
 
 def _short(result: Measurement | Result) -> str:
-    from kappaloop.report.notebook import to_line
-
-    return to_line(result)
+    return report.notebook.to_line(result)
 
 
 def install() -> None:

@@ -1,6 +1,6 @@
 """The `kappaloop` command: how a run starts, and every way that it ends.
 
-Libraries are imported inside `main`, so that Ctrl-C while they load is quiet too.
+Libraries load only once `main` runs, so that Ctrl-C while they load is quiet too.
 """
 
 import atexit
@@ -11,6 +11,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 
+from kappaloop import cli
 from kappaloop.errors import KappaloopError, Unfinished
 
 # As a shell reports these two signals. Typer would exit 1, which here is a considered "no".
@@ -39,16 +40,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _run(arguments: list[str]) -> int:
-    from kappaloop.cli.commands import build
-    from kappaloop.cli.shared import print_error
-
     try:
-        build(arguments)(arguments, prog_name="kappaloop")
+        cli.commands.build(arguments)(arguments, prog_name="kappaloop")
     except KappaloopError as error:
-        print_error(str(error))
+        cli.shared.print_error(str(error))
         return error.exit_code
     except OSError as error:
-        print_error(f"{error.filename or 'a file'}: {error.strerror or error}. Mend it and retry.")
+        cli.shared.print_error(
+            f"{error.filename or 'a file'}: {error.strerror or error}. Mend it and retry."
+        )
     except Exception as error:
         if _comes_of(error, KeyboardInterrupt):
             raise

@@ -1,10 +1,11 @@
-"""Reading and checking the record."""
+"""`audit`: reading and checking the record."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
 
-from kappaloop.cli import diff, reporting
+from kappaloop import report
 from kappaloop.cli.shared import Dimensions, Json, finish, finish_status, workspace
 
 app = typer.Typer()
@@ -35,8 +36,6 @@ def log(
     as_json: Json = False,
 ) -> None:
     """List the recorded steps: who, when, why and with what result."""
-    from kappaloop.report.audit import render_log
-
     found = workspace(ctx).audit_log(
         *dimensions or (),
         step=step,
@@ -46,7 +45,7 @@ def log(
         since=since,
         until=until,
     )
-    finish(ctx, found, as_json, render_log)
+    finish(ctx, found, as_json, report.audit.render_log)
 
 
 @audit.command()
@@ -59,9 +58,7 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Show a step, a version or a certificate in full."""
-    from kappaloop.report.audit import render_shown
-
-    finish(ctx, workspace(ctx).audit_show(what, dimension), as_json, render_shown)
+    finish(ctx, workspace(ctx).audit_show(what, dimension), as_json, report.audit.render_shown)
 
 
 @audit.command()
@@ -79,10 +76,8 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Check the chain, replay every step and recompute every κ."""
-    from kappaloop.report.audit import render_verification
-
     found = workspace(ctx).audit_verify(*dimensions or (), head=head or (), against=against)
-    finish(ctx, found, as_json, render_verification)
+    finish(ctx, found, as_json, report.audit.render_verification)
 
 
 @audit.command()
@@ -91,5 +86,42 @@ def join(ctx: typer.Context, dimensions: Dimensions = None, as_json: Json = Fals
     finish_status(ctx, workspace(ctx).audit_join(*dimensions or ()), as_json)
 
 
-audit.add_typer(diff.app)
-audit.add_typer(reporting.app)
+@audit.command()
+def diff(
+    ctx: typer.Context,
+    before: Annotated[str, typer.Argument(metavar="V1", help="A version, such as v1.")],
+    after: Annotated[str, typer.Argument(metavar="V2", help="The version to set against it.")],
+    dimensions: Dimensions = None,
+    as_json: Json = False,
+) -> None:
+    """Compare two versions: the prompt, items fixed and broken, and κ."""
+    finish(
+        ctx,
+        workspace(ctx).audit_diff(before, after, *dimensions or ()),
+        as_json,
+        report.diff.render_diffs,
+    )
+
+
+@audit.command("report", rich_help_panel="Audit")
+def report_(
+    ctx: typer.Context,
+    dimensions: Dimensions = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Default: kappaloop-report.html, or for Markdown the terminal."
+        ),
+    ] = None,
+    format_: Annotated[
+        Literal["html", "markdown"] | None,
+        typer.Option("--format", help="Default: html, unless FILE ends in .md."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Write the evidence as one HTML file, or sum it up in Markdown."""
+    result = workspace(ctx).audit_report(*dimensions or (), output=output, format=format_)
+    if result.text is not None and not as_json:
+        typer.echo(result.text, nl=False)
+    else:
+        finish(ctx, result, as_json, report.audit_report.render_report)

@@ -8,18 +8,16 @@ from typing import Annotated
 
 import typer
 
+from kappaloop import cli
+
 GROUPS = {
-    "demo": ("demo",),
-    "start": ("init",),
-    "files": ("agree", "import", "export"),
-    "loop": ("split", "calibrate", "fix", "recalibrate", "confirm", "monitor", "run"),
-    "insight": ("attribute", "probe"),
-    "gating": ("status", "check"),
-    "judging": ("gate", "items", "judge"),
-    "improving": ("suggest",),
-    "panel": ("panel",),
-    "sampling": ("plan", "sample"),
-    "labelling": ("label",),
+    "exchange": ("demo", "init", "agree", "import", "export"),
+    "steps": ("run", "split", "calibrate", "recalibrate", "fix", "confirm", "monitor", "attribute"),
+    "diagnosis": ("probe",),
+    "status": ("status", "check"),
+    "production": ("gate", "items", "judge"),
+    "improve": ("suggest", "panel"),
+    "labelling": ("plan", "sample", "label"),
     "audit": ("audit",),
 }
 """Each module of this package, with its commands."""
@@ -27,9 +25,7 @@ GROUPS = {
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        typer.echo(f"kappaloop {version('kappaloop')}")
+        typer.echo(cli.version.version_line())
         raise typer.Exit
 
 

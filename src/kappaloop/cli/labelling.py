@@ -1,4 +1,4 @@
-"""Getting gold labels."""
+"""`plan`, `sample` and `label`."""
 
 import sys
 from contextlib import suppress
@@ -8,20 +8,127 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from kappaloop import labelling, web
 from kappaloop.cli.shared import Dimensions, Json, finish, workspace
 from kappaloop.errors import InputError
-from kappaloop.report.labelling import render_labelling
+from kappaloop.report.labelling import render_drawn, render_labelling, render_plans
 from kappaloop.report.page import printable
+from kappaloop.workspace.dimension import dimension_names
 
 app = typer.Typer()
+LABEL = "Label"
+
+
+def _shares(text: str) -> dict[str, float]:
+    """Shares without names are numbered from 1."""
+    parts = [part.rpartition("=") for part in text.split(",")]
+    try:
+        mix = {name.strip() or str(n): float(share) for n, (name, _, share) in enumerate(parts, 1)}
+    except ValueError:
+        mix = {}
+    if len(mix) != len(parts):
+        raise InputError("--mix takes each label once with its share, such as no=0.1,yes=0.9.")
+    return mix
+
+
+@app.command(rich_help_panel=LABEL)
+def plan(
+    ctx: typer.Context,
+    dimensions: Dimensions = None,
+    kappa: Annotated[
+        float | None, typer.Option(help="The judge's true κ. Default: calibration's, or 0.8.")
+    ] = None,
+    prevalence: Annotated[
+        float | None, typer.Option(help="The rarer of two labels' share, such as 0.05.")
+    ] = None,
+    mix: Annotated[
+        str | None, typer.Option(metavar="A=0.1,B=0.9", help="Each label's share in production.")
+    ] = None,
+    threshold: Annotated[float | None, typer.Option(help="The gate's κ. Default: 0.6.")] = None,
+    weights: Annotated[
+        str | None, typer.Option(metavar="W", help="none, linear or quadratic.")
+    ] = None,
+    rule: Annotated[
+        str | None, typer.Option("--rule", metavar="RULE", help="interval, bootstrap or point.")
+    ] = None,
+    holdout_share: Annotated[
+        float | None, typer.Option(help="The part of gold held out. Default: 0.5.")
+    ] = None,
+    chance: Annotated[float, typer.Option(help="The wanted chance to pass.")] = 0.8,
+    as_json: Json = False,
+) -> None:
+    """Say how many labels it takes, from these flags or from the workspace."""
+    plans = workspace(ctx).plan(
+        *dimensions or (),
+        kappa=kappa,
+        prevalence=prevalence,
+        mix=None if mix is None else _shares(mix),
+        threshold=threshold,
+        weights=weights,
+        rule=rule,
+        holdout_share=holdout_share,
+        chance=chance,
+    )
+    finish(ctx, plans, as_json, render_plans)
+
+
+@app.command(rich_help_panel=LABEL)
+def sample(
+    ctx: typer.Context,
+    pool: Annotated[
+        Path, typer.Argument(metavar="POOL", help="Production items with ids, as JSONL or CSV.")
+    ],
+    dimensions: Dimensions = None,
+    size: Annotated[int | None, typer.Option(metavar="N", help="How many items to draw.")] = None,
+    name: Annotated[
+        str | None,
+        typer.Option("--name", metavar="NAME", help="Draw into gold/samples/NAME/, not gold."),
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="It is recorded.")] = 0,
+    verdicts: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The judge's verdicts on the pool.")
+    ] = None,
+    verdict_field: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="The pool's field that has the verdict.")
+    ] = None,
+    oversample: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="Draw more items with this verdict.")
+    ] = None,
+    share: Annotated[
+        float | None, typer.Option(help="Their part of the draw. Default: 0.2.")
+    ] = None,
+    cover: Annotated[bool, typer.Option("--cover", help="Draw enough of every slice.")] = False,
+    top_up: Annotated[
+        bool, typer.Option("--top-up", help="Bring the sample up to --size, or to firm_items.")
+    ] = False,
+    encoding: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="Of the pool and its verdicts.", show_default="utf-8"),
+    ] = "utf-8-sig",
+    as_json: Json = False,
+) -> None:
+    """Draw unused items from a pool, for gold or for a monthly sample."""
+    drawn = workspace(ctx).sample(
+        pool,
+        *dimensions or (),
+        size=size,
+        name=name,
+        seed=seed,
+        verdicts=verdicts,
+        verdict_field=verdict_field,
+        oversample=oversample,
+        share=share,
+        cover=cover,
+        top_up=top_up,
+        encoding=encoding,
+    )
+    finish(ctx, drawn, as_json, render_drawn)
 
 
 class _Label(TyperCommand):
     """Typer has no option with several values, or with an optional one, so they are spelt out."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        from kappaloop.workspace.dimension import dimension_names
-
         dimensions = {name.casefold() for name in dimension_names(ctx.obj or Path())}
         spelt: list[str] = []
         for word, following in zip(args, [*args[1:], "-"], strict=False):
@@ -34,7 +141,7 @@ class _Label(TyperCommand):
         return super().parse_args(ctx, spelt)
 
 
-@app.command(cls=_Label, rich_help_panel="Label")
+@app.command(cls=_Label, rich_help_panel=LABEL)
 def label(
     ctx: typer.Context,
     dimensions: Dimensions = None,
@@ -80,11 +187,10 @@ def label(
     if not (raters or adjudicator):
         raise InputError("nobody is named. Add --rater NAME for each rater, or --adjudicator NAME.")
 
-    from kappaloop.labelling.labelling_session import LabellingSession
-    from kappaloop.web.server import Server
-
-    session = LabellingSession(ctx.obj, dimensions or (), raters or (), sample, overlap, _warn)
-    with Server(session, adjudicator, host, port) as server:
+    session = labelling.labelling_session.LabellingSession(
+        ctx.obj, dimensions or (), raters or (), sample, overlap, _warn
+    )
+    with web.server.Server(session, adjudicator, host, port) as server:
         with suppress(typer.Exit):
             finish(ctx, server.result, as_json, render_labelling)
         sys.stdout.flush()

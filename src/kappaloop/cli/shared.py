@@ -6,15 +6,16 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TypeVar
 
 import typer
 
+from kappaloop import api, report
 from kappaloop.report.page import Page, Style, printable
 
 if TYPE_CHECKING:
-    from kappaloop.api.workspace import Workspace
     from kappaloop.loop.model import Model
     from kappaloop.session.results import Result
 
@@ -45,10 +46,8 @@ _STYLES: dict[Style, dict[str, Any]] = {
 }
 
 
-def workspace(ctx: typer.Context) -> "Workspace":
-    from kappaloop.api.workspace import Workspace
-
-    return Workspace(ctx.obj)
+def workspace(ctx: typer.Context) -> "api.workspace.Workspace":
+    return api.workspace.Workspace(ctx.obj)
 
 
 def new_page() -> Page:
@@ -98,10 +97,8 @@ def finish(
 def finish_status(
     ctx: typer.Context, result: "Result", as_json: bool, *, evidence: bool = False
 ) -> NoReturn:
-    from kappaloop.report.status import render_result
-
     try:
-        finish(ctx, result, as_json, lambda page, r: render_result(page, r, evidence=evidence))
+        finish(ctx, result, as_json, partial(report.status.render_result, evidence=evidence))
     finally:
         for name, status in result.dimensions.items():
             if status.error:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from kappaloop import exchange
 from kappaloop.errors import Refused
 from kappaloop.exchange.agreement import measure_paired, named_weights
 from kappaloop.exchange.formats.files import read_files
@@ -34,9 +35,7 @@ class Agreed(Measurement):
 def agree(gold: Path, verdicts: Path | None, options: Options, weights: str | None) -> Agreed:
     weighting, home = named_weights(weights), None
     if root := _workspace_around(gold, *filter(None, [verdicts])):
-        from kappaloop.exchange.agree_in_workspace import EnclosingWorkspace
-
-        home = EnclosingWorkspace(root, gold)
+        home = exchange.agree_in_workspace.EnclosingWorkspace(root, gold)
         verdicts, options = home.defaults(verdicts, options)
     found = read_files(gold, verdicts, options, details=False, judged=True)
     own = home.own(found) if home else None

@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import TYPE_CHECKING
 
+from kappaloop import judges
 from kappaloop.errors import InputError, Refused
-from kappaloop.judges.models import split_model
 from kappaloop.workspace.config import JudgeConfig
+
+if TYPE_CHECKING:
+    import kappaloop.judges.prices  # noqa: F401
 
 _ONE_TIER = 30_000
 """Input tokens up to which no model's price for a token changes."""
@@ -39,7 +43,7 @@ def price(
         return None
     cached = min(cache_read_tokens, input_tokens)
     if input_tokens > _ONE_TIER or not (rates := _rates(judge.model)):
-        return _listed(judge.model, input_tokens, output_tokens, cached)
+        return judges.prices.list_price(judge.model, input_tokens, output_tokens, cached)
     call, fresh, written, read = rates
     return call + fresh * (input_tokens - cached) + written * output_tokens + read * cached
 
@@ -50,22 +54,12 @@ def _rates(model: str) -> tuple[float, ...] | None:
 
     Looking each call up would take a sixth of the time that the calls themselves need.
     """
-    found = [_listed(model, *tokens) for tokens in [(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 0, 1)]]
+    found = [
+        judges.prices.list_price(model, *tokens)
+        for tokens in [(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 0, 1)]
+    ]
     call, *rest = found
     return None if call is None else (call, *((own or 0) - call for own in rest))
-
-
-def _listed(model: str, input_tokens: int, output_tokens: int, cached: int) -> float | None:
-    from genai_prices import Usage, calc_price
-
-    provider, name = split_model(model)
-    try:
-        usage = Usage(
-            input_tokens=input_tokens, output_tokens=output_tokens, cache_read_tokens=cached
-        )
-        return float(calc_price(usage, name, provider_id=provider).total_price)
-    except (LookupError, ValueError):
-        return None
 
 
 def require_price(judge: JudgeConfig, budget: Budget) -> None:

@@ -8,7 +8,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from kappaloop import judges
+
+if TYPE_CHECKING:
+    import kappaloop.judges.progress_bar  # noqa: F401
 
 T = TypeVar("T")
 
@@ -80,17 +85,5 @@ def _progress(title: str, total: int) -> Iterator[Callable[[int, str], None]]:
     if not (sys.stderr and sys.stderr.isatty()):
         yield lambda done, title: None
         return
-    from rich import progress
-    from rich.console import Console
-
-    with progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-    ) as bar:
-        task = bar.add_task(title, total=total)
-        yield lambda done, title: bar.update(task, completed=done, description=title)
+    with judges.progress_bar.progress_bar(title, total) as show:
+        yield show

@@ -2,16 +2,18 @@
 
 import base64
 import hashlib
-import warnings
 from collections.abc import Iterable
-from functools import lru_cache
+from typing import TYPE_CHECKING
 
+from kappaloop import judges
 from kappaloop.errors import InputError
 from kappaloop.judges.models import split_model
 from kappaloop.workspace.dimension import Dimension, Image
 from kappaloop.workspace.items import Item
 
-_FORMATS = ("JPEG", "PNG", "GIF", "WEBP")
+if TYPE_CHECKING:
+    import kappaloop.judges.image_header  # noqa: F401
+
 _MAX_BYTES = 20 << 20
 _ANTHROPIC_MAX_BYTES = 5 << 20
 _ANTHROPIC_MAX_SIDE = 8000
@@ -31,11 +33,11 @@ def encode(image: Image) -> tuple[str, str]:
     data = image.path.read_bytes() if image.path.is_file() else b""
     if hashlib.sha256(data).hexdigest() != image.digest:
         raise InputError("An image changed while the judge ran. Run the same command again.")
-    return _header(image)[0], base64.b64encode(data).decode()
+    return judges.image_header.read_header(image)[0], base64.b64encode(data).decode()
 
 
 def _problem(image: Image, anthropic: bool) -> str | None:
-    media_type, side = _header(image)
+    media_type, side = judges.image_header.read_header(image)
     if not media_type:
         return "cannot be read as JPEG, PNG, GIF or WebP. Save it as one, at a usual size."
     size = image.path.stat().st_size
@@ -45,20 +47,3 @@ def _problem(image: Image, anthropic: bool) -> str | None:
     if anthropic and side > _ANTHROPIC_MAX_SIDE:
         return f"is over Anthropic's limit of {_ANTHROPIC_MAX_SIDE:,} pixels a side. Scale it down."
     return f"is over {_MAX_BYTES >> 20} MB. Scale it down." if size > _MAX_BYTES else None
-
-
-@lru_cache(maxsize=4096)
-def _header(image: Image) -> tuple[str, int]:
-    """The media type and the longer side. No pixel is decoded."""
-    from PIL import Image as Pillow
-
-    try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            Pillow.open(image.path, formats=_FORMATS) as opened,
-        ):
-            # Cameras write JPEG files that Pillow calls MPO.
-            kind = "jpeg" if opened.format == "MPO" else str(opened.format).lower()
-            return f"image/{kind}", max(opened.size)
-    except (OSError, ValueError, Pillow.DecompressionBombError):
-        return "", 0

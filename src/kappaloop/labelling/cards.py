@@ -1,6 +1,5 @@
 """All that a person is shown of an item. What is not in these models cannot reach a page."""
 
-import io
 import json
 import re
 from collections import Counter
@@ -9,7 +8,7 @@ from kappaloop.files.cells import number
 from kappaloop.labelling.label_file import Question
 from kappaloop.labelling.labelling_session import LabellingSession
 from kappaloop.loop.model import Model
-from kappaloop.workspace.dimension import Dimension, Image
+from kappaloop.workspace.dimension import Dimension
 from kappaloop.workspace.items import Item
 
 # The other letters are commands.
@@ -84,22 +83,3 @@ def choices(labels: list[str]) -> list[Choice]:
         Choice(label=label, key=label if re.fullmatch("[0-9]", label) else next(free, ""))
         for label in labels
     ]
-
-
-def picture(
-    session: LabellingSession, handle: str, name: str, place: int
-) -> tuple[bytes, str] | None:
-    """An input's bytes and media type, if they really are an image: a path can name any file."""
-    from PIL import Image as Pillow
-
-    with session.turn():
-        question = session.question(handle, name)
-        values = list(session.folder.dimensions[name].shown(session.folder.item(question)).values())
-    if place >= len(values) or not isinstance(image := values[place], Image):
-        return None
-    try:
-        data = image.path.read_bytes()
-        with Pillow.open(io.BytesIO(data), formats=("JPEG", "PNG", "GIF", "WEBP")) as opened:
-            return data, "image/" + str(opened.format).lower().replace("mpo", "jpeg")
-    except (OSError, ValueError, Pillow.DecompressionBombError):
-        return None

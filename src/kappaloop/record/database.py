@@ -20,6 +20,7 @@ from sqlmodel import Session, col, create_engine, delete, select
 from kappaloop.errors import InputError, Unfinished
 from kappaloop.loop.looks import Look, Mark
 from kappaloop.loop.model import canonical, fingerprint
+from kappaloop.record import migrations
 from kappaloop.record.entry import Entry
 from kappaloop.record.objects import parse_rows
 from kappaloop.record.tables import EntryRow, LookRow, VerdictRow
@@ -205,10 +206,4 @@ def _migrate(connection: Connection) -> None:
             raise InputError("the database was made by a later kappaloop. Upgrade this one.")
         if found == REVISION:
             return
-    from alembic import command
-    from alembic.config import Config
-
-    config = Config(attributes={"connection": connection})
-    location = str(Path(__file__).with_name("migrations")).replace("%", "%%")
-    config.set_main_option("script_location", location)
-    command.upgrade(config, "head")
+    migrations.upgrade.to_latest(connection)

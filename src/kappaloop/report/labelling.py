@@ -1,12 +1,114 @@
-"""`label`: who has what to do, and where."""
+"""`plan`, `sample` and `label` in the terminal."""
 
 from typing import TYPE_CHECKING
 
-from kappaloop.loop.wording import count, listing
-from kappaloop.report.page import Page
+from kappaloop.loop.wording import count, figure, listing
+from kappaloop.report.page import Page, one_line
 
 if TYPE_CHECKING:
+    from kappaloop.labelling.designs import Need, Option
+    from kappaloop.labelling.plan import Plan, Plans
     from kappaloop.labelling.results import Labelling
+    from kappaloop.labelling.sample import Drawn
+
+_MOST_STRATA = 20
+
+
+def render_drawn(page: Page, drawn: "Drawn") -> None:
+    held = f", which now holds {drawn.total:,}" if drawn.total > drawn.drawn else ""
+    page.say(
+        f"Drew {drawn.drawn:,} of {count(drawn.pool, 'item')} into {drawn.path}{held} "
+        f"(seed {drawn.seed}).",
+        "good",
+    )
+    with page.indented():
+        if len(drawn.strata) > 1:
+            rows = [
+                [one_line(p.name, 44), f"{p.pool:,}", f"{p.drawn:,}", f"{p.weight or 0:.3g}"]
+                for p in drawn.strata[:_MOST_STRATA]
+            ]
+            page.table([["", "in the pool", "drawn", "weight"], *rows], "<>", ["dim"])
+            if len(drawn.strata) > _MOST_STRATA:
+                page.say(f"and {len(drawn.strata) - _MOST_STRATA:,} more; --json lists all.", "dim")
+        if drawn.anchors:
+            page.say(
+                f"anchors.csv names {count(drawn.anchors, 'calibration item')} to label again, "
+                "which shows whether the raters have drifted."
+            )
+        for note in drawn.notes:
+            page.say(note, "warn")
+    page.next(drawn.next)
+
+
+def render_plans(page: Page, plans: "Plans") -> None:
+    for name, plan in ({"": plans.plan} if plans.plan else plans.dimensions).items():
+        page.gap()
+        page.say(f"{name}: {_answer(plan)}" if name else _answer(plan), "title")
+        with page.indented():
+            _evidence(page, plan)
+            for note in plan.notes:
+                page.say(note, "warn")
+            page.next(plan.next)
+
+
+def _answer(plan: "Plan") -> str:
+    if plan.certified:
+        size = count(plan.monthly.items, "label") if plan.monthly else "a sample"
+        return f"certified, so all that it needs is {size} a month"
+    if not plan.options:
+        return "no number of labels would certify this judge"
+    missing, goal = plan.options[0].missing.items, f"a chance of {plan.chance:.0%} to pass"
+    if not missing:
+        return f"gold has enough labels for {goal}"
+    more = "more " if plan.have and plan.have.gold else ""
+    return f"label {count(missing, f'{more}item')} for {goal}"
+
+
+def _evidence(page: Page, plan: "Plan") -> None:
+    source = "calibration's" if plan.measured else "an assumed"
+    shares = listing((f"{one_line(label, 20)}={share:.3g}" for label, share in plan.mix.items()), 6)
+    page.say(
+        f"For {source} κ of {figure(plan.kappa)}, a threshold of {plan.threshold:g} and the label "
+        f"mix {shares}."
+    )
+    if (have := plan.have) and have.gold:
+        now = "" if have.chance is None else f" A look now has a chance of {have.chance:.0%}."
+        page.say(f"Gold has {have.gold:,} labelled, {have.holdout:,} for the holdout.{now}")
+    if plan.options:
+        page.gap()
+        rows = [["items drawn", "holdout", "gold", "to label", "of which"]]
+        rows += [
+            [
+                _design(o),
+                *(f"{n:,}" for n in (o.holdout.items, o.gold, o.missing.items)),
+                _of(o.missing),
+            ]
+            for o in plan.options
+        ]
+        page.table(rows, "<>>><", ["dim"])
+        page.gap()
+    if plan.monthly:
+        page.say(
+            f"Each month: {plan.monthly.items:,} items at random ({_of(plan.monthly)}). A judge "
+            "this good holds on them 95 times in 100."
+        )
+    for option in plan.options:
+        if option.command and option.command != plan.next:
+            page.say(f"To draw {_design(option)}:")
+            page.line(f"  {option.command}", "command")
+
+
+def _design(option: "Option") -> str:
+    if option.design == "by-verdict":
+        return f"{option.share:.0%} judged {one_line(str(option.oversample), 12)}"
+    return "at random" if option.design == "random" else "like gold so far"
+
+
+def _of(need: "Need") -> str:
+    """The rarest labels first, since they are the ones to look for."""
+    rarest = sorted(need.per_label.items(), key=lambda pair: pair[1])
+    parts = [f"{one_line(label, 10)}: {n:,}" for label, n in rarest if need.items]
+    return ", ".join(parts[:3] if len(parts) <= 3 else [*parts[:2], "…"])
 
 
 def render_labelling(page: Page, result: "Labelling") -> None:

@@ -6,6 +6,7 @@ from html import escape
 from kappaloop.loop.measurement import Measurement
 from kappaloop.report.measurement import render_measurement
 from kappaloop.report.page import Page, Style, one_line, printable
+from kappaloop.report.status import render_result
 from kappaloop.session.results import Result
 
 SHOWN = 20
@@ -51,8 +52,6 @@ def _safe(value: object) -> str:
 def to_html(result: Measurement | Result) -> str:
     page = _Html(width=1000)  # A notebook scrolls.
     if isinstance(result, Result):
-        from kappaloop.report.status import render_result
-
         measured = any(e.measurement for s in result.dimensions.values() for e in s.steps)
         render_result(page, result, evidence=not measured)
     else:

@@ -1,20 +1,16 @@
 """A panel's disputes and blind spots, in the terminal."""
 
-from typing import TYPE_CHECKING
-
+from kappaloop.improve.panel.command import Dispute, Panel, Panels
+from kappaloop.improve.panel.rules import Effect
 from kappaloop.loop.wording import count, listing
 from kappaloop.report.page import Page, one_line
 from kappaloop.report.status import usage_text
-
-if TYPE_CHECKING:
-    from kappaloop.improve.panel.command import Dispute, Panel, Panels
-    from kappaloop.improve.panel.rules import Effect
 
 _LISTED = 5
 _TEXT = 300
 
 
-def render_panels(page: Page, result: "Panels", *, everything: bool = False) -> None:
+def render_panels(page: Page, result: Panels, *, everything: bool = False) -> None:
     for name, found in result.dimensions.items():
         page.gap()
         if result.estimate:
@@ -40,7 +36,7 @@ def render_panels(page: Page, result: "Panels", *, everything: bool = False) -> 
             page.say(f"{word}: {usage_text(usage)}", "dim")
 
 
-def render_effect(page: Page, effect: "Effect") -> None:
+def render_effect(page: Page, effect: Effect) -> None:
     page.gap()
     page.say(f"resolved: {effect.summary}", "good", hang=2)
     with page.indented():
@@ -53,7 +49,7 @@ def render_effect(page: Page, effect: "Effect") -> None:
     page.gap()
 
 
-def render_dispute(page: Page, dispute: "Dispute", most: int | None) -> None:
+def render_dispute(page: Page, dispute: Dispute, most: int | None) -> None:
     gold = f", gold {dispute.gold}" if dispute.gold else ""
     verdict = dispute.verdict or "no verdict"
     page.say(f"{dispute.id}: {dispute.entropy:.2f} bits; panel {verdict}{gold}", "title", hang=2)
@@ -66,7 +62,7 @@ def render_dispute(page: Page, dispute: "Dispute", most: int | None) -> None:
             page.say(f"{vote.member} says {vote.label or 'nothing valid'}{reason}", "dim", hang=2)
 
 
-def _lists(page: Page, found: "Panel", everything: bool) -> None:
+def _lists(page: Page, found: Panel, everything: bool) -> None:
     if (share := found.errors_in_most_disputed) is not None:
         page.say(
             f"The panel is wrong on {count(found.errors, 'item')}, and the most disputed fifth of "
@@ -92,10 +88,10 @@ def _lists(page: Page, found: "Panel", everything: bool) -> None:
                 page.line(f"{spot.id}: all say {spot.verdict}, gold {spot.gold}; {_gist(spot)}")
 
 
-def _tallied(dispute: "Dispute") -> str:
+def _tallied(dispute: Dispute) -> str:
     labels = [vote.label for vote in dispute.votes]
     return "–".join(map(str, sorted(map(labels.count, set(labels)), reverse=True)))
 
 
-def _gist(dispute: "Dispute") -> str:
+def _gist(dispute: Dispute) -> str:
     return one_line(dispute.claim or next(iter(dispute.inputs.values()), ""), 36)

@@ -10,10 +10,10 @@ from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
 from kappaloop.errors import KappaloopError
-from kappaloop.labelling.cards import picture
 from kappaloop.labelling.labelling_session import MAX_NOTE_CHARS, Costly, Declined, LabellingSession
+from kappaloop.labelling.pictures import picture
 from kappaloop.web.access import ADJUDICATOR, Person, guard
-from kappaloop.web.disputes import disputes
+from kappaloop.web.panel import disputes
 from kappaloop.web.views import adjudication, rating
 
 _MEDIA = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

@@ -12,7 +12,7 @@ from kappaloop.web.access import ADJUDICATOR, RATER, only
 
 
 @dataclass(frozen=True)
-class DimensionView:
+class View:
     """A blueprint with a route named `page`. A role with several views gets tabs for them."""
 
     role: str
@@ -39,7 +39,7 @@ def reply(model: Model) -> Response:
     return Response(model.model_dump_json(), mimetype="application/json")
 
 
-def rating(session: LabellingSession) -> DimensionView:
+def rating(session: LabellingSession) -> View:
     routes = only(RATER, Blueprint("rating", __name__, url_prefix="/<token>/label"))
     queue = rater_queues(session)
 
@@ -70,10 +70,10 @@ def rating(session: LabellingSession) -> DimensionView:
     def more() -> Response:
         return reply(queue[g.person.name].carry_on())
 
-    return DimensionView(RATER, "Label", routes)
+    return View(RATER, "Label", routes)
 
 
-def adjudication(session: LabellingSession, name: str) -> DimensionView:
+def adjudication(session: LabellingSession, name: str) -> View:
     routes = only(ADJUDICATOR, Blueprint("adjudication", __name__, url_prefix="/<token>/splits"))
     adjudicator = Adjudicator(session, name)
 
@@ -95,4 +95,4 @@ def adjudication(session: LabellingSession, name: str) -> DimensionView:
     def undo() -> Response:
         return reply(adjudicator.undo(sent().confirmed))
 
-    return DimensionView(ADJUDICATOR, "Where raters split", routes)
+    return View(ADJUDICATOR, "Where raters split", routes)

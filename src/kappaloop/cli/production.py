@@ -1,4 +1,4 @@
-"""Running a judge outside the loop."""
+"""`gate`, `items` and `judge`."""
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -8,6 +8,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
+from kappaloop import production, report
 from kappaloop.cli.shared import Dimensions, DryRun, Json, M, MaxCost, finish, workspace
 from kappaloop.report.page import Page
 
@@ -29,15 +30,13 @@ def gate(
     as_json: Json = False,
 ) -> None:
     """Fail the build on a certified judge's verdicts; only report any other's."""
-    from kappaloop.report.gating import render_gating
-
     result = workspace(ctx).gate(
         verdicts,
         *dimensions or (),
         min_pass_rate=min_pass_rate,
         require_certified=require_certified,
     )
-    finish(ctx, result, as_json, render_gating)
+    finish(ctx, result, as_json, report.production.render_gating)
 
 
 @app.command(rich_help_panel=JUDGE)
@@ -53,10 +52,8 @@ def items(
     as_json: Json = False,
 ) -> None:
     """Export ids and inputs for an outside judge, without labels or sides."""
-    from kappaloop.report.gating import render_exported
-
     result = workspace(ctx).items(*dimensions or (), sample=sample, output=output)
-    _finish_with(result.items, ctx, result, as_json, render_exported)
+    _finish_with(result.items, ctx, result, as_json, report.production.render_exported)
 
 
 @app.command(rich_help_panel=JUDGE)
@@ -73,12 +70,10 @@ def judge(
     as_json: Json = False,
 ) -> None:
     """Judge any file of items, such as production traffic."""
-    from kappaloop.report.gating import render_judging
-
     result = workspace(ctx).judge(
         items, *dimensions or (), output=output, max_cost=max_cost, dry_run=dry_run
     )
-    _finish_with(result.verdicts, ctx, result, as_json, render_judging)
+    _finish_with(result.verdicts, ctx, result, as_json, report.production.render_judging)
 
 
 def _finish_with(
@@ -89,10 +84,8 @@ def _finish_with(
     render: Callable[[Page, M], None],
 ) -> NoReturn:
     """Records that went to no file take stdout, and the summary moves to stderr."""
-    from kappaloop.production.output import jsonl_text
-
     if as_json or not records:
         finish(ctx, result, as_json, render)
-    typer.echo(jsonl_text(records), nl=False)
+    typer.echo(production.output.jsonl_text(records), nl=False)
     with redirect_stdout(sys.stderr):
         finish(ctx, result, as_json, render)

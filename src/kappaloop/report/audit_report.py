@@ -8,6 +8,7 @@ from kappaloop.errors import InputError
 from kappaloop.files.writing import write_atomic
 from kappaloop.loop.model import Model
 from kappaloop.loop.wording import count
+from kappaloop.report import html
 from kappaloop.report.markdown import render_markdown
 from kappaloop.report.page import Page
 from kappaloop.session.results import Status
@@ -37,12 +38,7 @@ def make_report(
         problem = "configs/, gold/ and state/ hold the evidence. Write the report somewhere else."
         raise InputError.at(path, None, problem)
     data = gather(WorkspaceFiles(root), names, full=format_ == "html")
-    if format_ == "html":
-        from kappaloop.report.html.render import render_html
-
-        text = render_html(data)
-    else:
-        text = render_markdown(data)
+    text = html.render.render_html(data) if format_ == "html" else render_markdown(data)
     if path:
         write_atomic(path, text)
     return Report(

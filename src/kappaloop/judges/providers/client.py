@@ -2,22 +2,19 @@
 
 import asyncio
 import json
-import ssl
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cache
 from operator import attrgetter
 from typing import Any
 
 from kappaloop.errors import Unfinished
+from kappaloop.judges import providers
 from kappaloop.judges.endpoint import Endpoint
 from kappaloop.judges.failures import Failure, classify
-from kappaloop.judges.images import encode
-from kappaloop.judges.request import Part, Request
+from kappaloop.judges.request import Request
 from kappaloop.workspace.config import JudgeConfig
 
 _CONNECT_SECONDS = 10
-_ANTHROPIC_MAX_TOKENS = 4096
 _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "user-agent"}
 _PLAIN_HEADERS |= {"content-type", "content-length", "anthropic-version"}
 _PLAIN_HEADERS |= {"x-stainless-raw-response"}  # The SDKs read this one back from the request.
@@ -52,7 +49,9 @@ class Client(ABC):
                 max_retries=0,
                 timeout=sdk.Timeout(None, connect=_CONNECT_SECONDS),
                 http_client=sdk.DefaultAsyncHttpxClient(
-                    verify=_trust(), follow_redirects=False, event_hooks={"request": hooks}
+                    verify=providers.tls.context(),
+                    follow_redirects=False,
+                    event_hooks={"request": hooks},
                 ),
             )
         except Exception as error:
@@ -115,118 +114,19 @@ class Client(ABC):
             request.headers["authorization"] = f"Bearer {self.endpoint.key}"
 
 
-class _Chat(Client):
-    """OpenAI's chat completions, which OpenRouter, vLLM, Ollama and llama.cpp also speak."""
-
-    _RESOURCE = "chat.completions"
-
-    async def _create(self, request: Request, structured: bool) -> Any:
-        body: dict[str, Any] = dict(self.judge.settings)
-        if structured:
-            schema = {"name": "reply", "strict": True, "schema": request.schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        parts = request.parts
-        # Servers for text-only models may refuse a list of parts.
-        content = parts[0] if len(parts) == 1 else [self._part(part) for part in parts]
-        return await self._resource.create(
-            model=self.endpoint.model,
-            messages=[{"role": "user", "content": content}],
-            extra_body=body,
-        )
-
-    @staticmethod
-    def _part(part: Part) -> dict[str, Any]:
-        if isinstance(part, str):
-            return {"type": "text", "text": part}
-        media_type, data = encode(part)
-        return {"type": "image_url", "image_url": {"url": f"data:{media_type};base64,{data}"}}
-
-    def _read(self, body: dict[str, Any]) -> Reply:
-        choice, usage = body["choices"][0], body.get("usage") or {}
-        message, finish = choice["message"], choice.get("finish_reason")
-        if finish in ("error", "abort"):
-            raise Failure("retry", "failed part of the way through a reply")
-        if message.get("refusal"):
-            finish = "refusal"
-        cost = usage.get("cost") if self.endpoint.provider == "openrouter" else None
-        return Reply(
-            _text(message.get("refusal") or message.get("content")),
-            finish if finish in ("length", "content_filter", "refusal") else "",
-            str(body.get("model") or ""),
-            str(body.get("system_fingerprint") or body.get("provider") or ""),
-            _count(usage, "prompt_tokens"),
-            _count(usage, "completion_tokens"),
-            _count(usage.get("prompt_tokens_details") or {}, "cached_tokens"),
-            float(cost) if isinstance(cost, int | float) and 0 <= cost < 1e6 else None,
-        )
-
-
-class _Messages(Client):
-    """Anthropic's messages."""
-
-    _RESOURCE = "messages"
-
-    async def _create(self, request: Request, structured: bool) -> Any:
-        body: dict[str, Any] = dict(self.judge.settings)
-        if structured:
-            form = {"type": "json_schema", "schema": request.schema}
-            body["output_config"] = {**body.get("output_config", {}), "format": form}
-        return await self._resource.create(
-            model=self.endpoint.model,
-            max_tokens=body.pop("max_tokens", _ANTHROPIC_MAX_TOKENS),
-            messages=[{"role": "user", "content": [self._part(part) for part in request.parts]}],
-            extra_body=body,
-        )
-
-    @staticmethod
-    def _part(part: Part) -> dict[str, Any]:
-        if isinstance(part, str):
-            return {"type": "text", "text": part}
-        media_type, data = encode(part)
-        return {
-            "type": "image",
-            "source": {"type": "base64", "media_type": media_type, "data": data},
-        }
-
-    def _read(self, body: dict[str, Any]) -> Reply:
-        usage, stop = body.get("usage") or {}, body.get("stop_reason")
-        cache_read = _count(usage, "cache_read_input_tokens")
-        uncached = _count(usage, "input_tokens") + _count(usage, "cache_creation_input_tokens")
-        return Reply(
-            _text(body["content"]),
-            "" if stop in (None, "end_turn", "stop_sequence") else str(stop),
-            str(body.get("model") or ""),
-            input_tokens=uncached + cache_read,
-            output_tokens=_count(usage, "output_tokens"),
-            cache_read_tokens=cache_read,
-        )
-
-
-@cache
-def _trust() -> ssl.SSLContext:
-    """The HTTP library's own default, which is too slow to load again for each client."""
-    import httpx2
-
-    return httpx2.create_ssl_context()
-
-
 def connect(judge: JudgeConfig, endpoint: Endpoint) -> Client:
     if endpoint.provider == "anthropic":
-        import anthropic
-
-        return _Messages(judge, endpoint, anthropic, anthropic.AsyncAnthropic)
-    import openai
-
-    return _Chat(judge, endpoint, openai, openai.AsyncOpenAI)
+        return providers.anthropic.connect(judge, endpoint)
+    return providers.openai.connect(judge, endpoint)
 
 
-def _text(content: Any) -> str:
+def text_of(content: Any) -> str:
     """A string, or the text blocks of a list. Blocks of thinking are left out."""
     if content is None or isinstance(content, str):
         return content or ""
     return "".join(block["text"] for block in content if block["type"] == "text")
 
 
-def _count(usage: dict[str, Any], key: str) -> int:
+def token_count(usage: dict[str, Any], key: str) -> int:
     value = usage.get(key)
     return value if isinstance(value, int) and 0 <= value < 2**31 else 0

@@ -1,4 +1,4 @@
-"""May this judge gate?"""
+"""`status` and `check`."""
 
 from typing import Annotated
 

@@ -1,19 +1,17 @@
-"""Other tools' files, in and out."""
+"""`demo`, `init`, `agree`, `import` and `export`."""
 
 import io
 import os
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import Annotated, cast
 
 import typer
 
+from kappaloop import exchange, report
 from kappaloop.cli.shared import Dimensions, Json, finish, workspace
 from kappaloop.report.page import printable
-
-if TYPE_CHECKING:
-    from kappaloop.exchange.agree import Agreed
 
 app = typer.Typer()
 START, COLUMNS = "Start", "Where the names are not the usual ones"
@@ -57,6 +55,36 @@ UTF8 = "utf-8-sig"
 
 
 @app.command(rich_help_panel=START)
+def demo(
+    ctx: typer.Context,
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="DIR", help="A new folder. Default: kappaloop-demo.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Replay an example through all eight states. It needs no key."""
+    finish(ctx, workspace(ctx).demo(folder), as_json, report.demo.render_demo)
+
+
+@app.command(rich_help_panel=START)
+def init(
+    ctx: typer.Context,
+    dimensions: Annotated[
+        list[str] | None, typer.Argument(metavar="DIMENSION", help="Default: quality.")
+    ] = None,
+    labels: Annotated[str, typer.Option(metavar="A,B", help="The scale, in order.")] = "no,yes",
+    weights: Annotated[str, typer.Option(help="none, linear or quadratic.")] = "none",
+    ci: Annotated[
+        str | None, typer.Option(metavar="github", help="Write a check and a monthly workflow.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Start a workspace, or add a dimension or CI workflows to one."""
+    result = workspace(ctx).init(*dimensions or (), labels=labels, weights=weights, ci=ci)
+    finish(ctx, result, as_json, report.exchange.render_started)
+
+
+@app.command(rich_help_panel=START)
 def agree(
     ctx: typer.Context,
     file: Annotated[Path, typer.Argument(metavar="GOLD", help="A table, or a tool's export.")],
@@ -77,8 +105,6 @@ def agree(
     as_json: Json = False,
 ) -> None:
     """How well does a judge agree with people? Needs no workspace."""
-    from kappaloop.report.files import render_agreed
-
     measurement = workspace(ctx).agree(
         file,
         verdicts,
@@ -92,7 +118,7 @@ def agree(
         encoding=encoding,
         source=source,
     )
-    found = cast("Agreed", measurement)
+    found = cast("exchange.agree.Agreed", measurement)
     if found.workspace is None:
         single = {"labels": labels, "weights": weights, "dimension": dimension, "id": id_}
         single |= {"encoding": None if encoding == UTF8 else encoding, "from": source}
@@ -104,7 +130,12 @@ def agree(
     else:
         ctx.obj, words = Path(os.path.relpath(found.workspace)), ["status"]
     command = shlex.join(["kappaloop", *words])
-    finish(ctx, found, as_json, lambda page, result: render_agreed(page, result, command))
+    finish(
+        ctx,
+        found,
+        as_json,
+        lambda page, result: report.exchange.render_agreed(page, result, command),
+    )
 
 
 @app.command("import", rich_help_panel=START)
@@ -147,8 +178,6 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Bring in labels, items and verdicts. Starts a workspace if need be."""
-    from kappaloop.report.files import render_import
-
     result = workspace(ctx).import_(
         *files or (),
         items=items,
@@ -166,7 +195,7 @@ def import_(
         force=force,
         dry_run=dry_run,
     )
-    finish(ctx, result, as_json, render_import)
+    finish(ctx, result, as_json, report.exchange.render_import)
 
 
 @app.command(rich_help_panel="Ask")
@@ -187,18 +216,16 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write verdicts or disagreements for a spreadsheet or for Phoenix."""
-    from kappaloop.report.files import export_notes, render_export
-
     output = None if output == Path("-") else output
     result = workspace(ctx).export(
         what, *dimensions or (), format=form, output=output, verdicts=verdicts
     )
     if as_json or result.text is None:
-        finish(ctx, result, as_json, render_export)
+        finish(ctx, result, as_json, report.exchange.render_export)
     # A file or a pipe gets the text as it is. A terminal must not obey it.
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     sys.stdout.write(printable(result.text) if sys.stdout.isatty() else result.text)
     sys.stdout.flush()
-    for note in export_notes(result):
+    for note in report.exchange.export_notes(result):
         typer.echo(printable(note), err=True)

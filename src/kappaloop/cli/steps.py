@@ -1,9 +1,10 @@
-"""The steps of the loop."""
+"""The steps of the loop, and `run`."""
 
 from typing import Annotated
 
 import typer
 
+from kappaloop import cli
 from kappaloop.cli.shared import (
     Dimensions,
     DryRun,
@@ -139,3 +140,34 @@ def monitor(
     """Measure a frozen judge on fresh items, and demote it if it has drifted."""
     result = workspace(ctx).monitor(sample, *dimensions or (), max_cost=max_cost, dry_run=dry_run)
     finish_status(ctx, result, as_json)
+
+
+@app.command(rich_help_panel=STEPS)
+def attribute(
+    ctx: typer.Context,
+    dimensions: Dimensions = None,
+    cause: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[N=]CAUSE",
+            help="rubric, examples, role, labels or model, in place of the proposals. 2=role "
+            "changes cluster 2 alone, and 2=none dismisses it. May be repeated.",
+        ),
+    ] = None,
+    accept: Annotated[bool, typer.Option("--accept", help="Accept the proposed causes.")] = False,
+    note: Annotated[str | None, typer.Option(help="What you saw, for the trail.")] = None,
+    show: Annotated[bool, typer.Option("--show", help="Only list; works in any state.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="List every item in full.")] = False,
+    as_json: Json = False,
+) -> None:
+    """See where judge and raters disagree, and record why."""
+    cli.attribute.attribute(
+        ctx,
+        dimensions or [],
+        cause or [],
+        accept=accept,
+        note=note,
+        show=show,
+        everything=everything,
+        as_json=as_json,
+    )

@@ -1,18 +1,23 @@
-"""`agree`, `import` and `export` in the terminal."""
+"""`init`, `agree`, `import` and `export` in the terminal."""
 
-from typing import TYPE_CHECKING
+from __future__ import annotations
 
+from kappaloop import exchange
 from kappaloop.loop.wording import count, listing
 from kappaloop.report.measurement import render_measurement
 from kappaloop.report.page import Page
 
-if TYPE_CHECKING:
-    from kappaloop.exchange.agree import Agreed
-    from kappaloop.exchange.export import Export
-    from kappaloop.exchange.importing.run import Import
+
+def render_started(page: Page, started: exchange.init.Started) -> None:
+    for path in started.written:
+        page.line(f"wrote {path}")
+    page.gap()
+    for number, advice in enumerate(started.advice, 1):
+        page.say(f"{number}. {advice}", hang=3)
+    page.next(started.next)
 
 
-def render_agreed(page: Page, found: "Agreed", command: str) -> None:
+def render_agreed(page: Page, found: exchange.agree.Agreed, command: str) -> None:
     render_measurement(page, found)
     page.gap()
     for sentence in found.read:
@@ -23,12 +28,11 @@ def render_agreed(page: Page, found: "Agreed", command: str) -> None:
     page.next(command)
 
 
-def render_import(page: Page, found: "Import") -> None:
-    from kappaloop.exchange.importing.run import summary
-
+def render_import(page: Page, found: exchange.importing.run.Import) -> None:
     would = found.next is None
     for name, counts in found.added.items():
-        page.say(f"{name}: {'would import' if would else 'imported'} {summary(counts)}", "title", 2)
+        summary = exchange.importing.run.summary(counts)
+        page.say(f"{name}: {'would import' if would else 'imported'} {summary}", "title", 2)
     if not found.added:
         rest = ", but for what is noted below" if found.notes else ""
         page.say(f"Nothing to import: the workspace has all of this already{rest}.", "title")
@@ -54,12 +58,12 @@ def render_import(page: Page, found: "Import") -> None:
         page.say(f"Nothing was written. Run it again without --dry-run{force}.")
 
 
-def export_notes(found: "Export") -> list[str]:
+def export_notes(found: exchange.export.Export) -> list[str]:
     left = f"Left out: {count(found.held_out, 'item')} that are held out, or not yet split."
     return [*([left] if found.held_out else []), *found.notes]
 
 
-def render_export(page: Page, found: "Export") -> None:
+def render_export(page: Page, found: exchange.export.Export) -> None:
     page.say(f"wrote {count(found.rows, 'row')} to {found.written}", "title")
     for note in export_notes(found):
         page.say(note, "warn")

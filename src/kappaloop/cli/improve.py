@@ -1,11 +1,12 @@
-"""`panel`."""
+"""`suggest` and `panel`."""
 
 import sys
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from kappaloop import improve, report
 from kappaloop.cli.shared import (
     Dimensions,
     DryRun,
@@ -19,10 +20,37 @@ from kappaloop.cli.shared import (
 )
 from kappaloop.errors import InputError
 
-if TYPE_CHECKING:
-    from kappaloop.improve.panel.command import Panels
-
 app = typer.Typer()
+
+
+@app.command(rich_help_panel="Judge")
+def suggest(
+    ctx: typer.Context,
+    dimensions: Dimensions = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PROVIDER:ID",
+            help="Drafts the edits. Default: the judge's own. With none, only examples are tried.",
+        ),
+    ] = None,
+    apply: Annotated[
+        bool, typer.Option("--apply", help="Write the best edit that was shown to the prompt.")
+    ] = False,
+    max_cost: MaxCost = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Try edits to the prompt on calibration items, and show which one helps."""
+    result = workspace(ctx).suggest(
+        *dimensions or (), model=model, apply=apply, max_cost=max_cost, dry_run=dry_run
+    )
+    try:
+        finish(ctx, result, as_json, report.suggest.render_suggestions)
+    finally:
+        for name, status in result.dimensions.items():
+            if status.error:
+                print_error(f"{name}: {status.error}")
 
 
 @app.command(rich_help_panel="Judge")
@@ -42,8 +70,6 @@ def panel(
     as_json: Json = False,
 ) -> None:
     """See where a panel's members disagree, and settle it with a rule."""
-    from kappaloop.report.panel import render_panels
-
     result = workspace(ctx).panel(
         *dimensions or (),
         resolve=resolve,
@@ -52,22 +78,22 @@ def panel(
         max_cost=max_cost,
         dry_run=dry_run,
     )
-    render = partial(render_panels, everything=everything)
+    render = partial(report.panel.render_panels, everything=everything)
     if not (resolve or as_json or everything) and sys.stdin.isatty() and sys.stdout.isatty():
         result = _in_person(ctx, result, max_cost)
     finish(ctx, result, as_json, render)
 
 
-def _in_person(ctx: typer.Context, result: "Panels", max_cost: float | None) -> "Panels":
+def _in_person(
+    ctx: typer.Context, result: "improve.panel.command.Panels", max_cost: float | None
+) -> "improve.panel.command.Panels":
     """Offer each panel's top dispute until the person stops. One budget covers all of it."""
-    from kappaloop.report.panel import render_dispute, render_effect
-
     latest, found = result, dict(result.dimensions)
     for name in found:
         while found[name].may_resolve and found[name].disputes:
             top, page = found[name].disputes[0], new_page()
             page.say(f"{name}: the most disputed of {len(found[name].disputes):,}")
-            render_dispute(page, top, None)
+            report.panel.render_dispute(page, top, None)
             print_page(page, ctx.obj)
             if not (label := typer.prompt("Your label (Enter to stop)", "", show_default=False)):
                 break
@@ -83,7 +109,7 @@ def _in_person(ctx: typer.Context, result: "Panels", max_cost: float | None) -> 
                 print_error(str(error))
                 continue
             if effect := latest.dimensions[name].resolved:
-                render_effect(page := new_page(), effect)
+                report.panel.render_effect(page := new_page(), effect)
                 print_page(page, ctx.obj)
             found[name] = latest.dimensions[name].model_copy(update={"resolved": None})
     return latest.model_copy(update={"dimensions": found})

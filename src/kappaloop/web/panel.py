@@ -5,10 +5,10 @@ from flask import Blueprint, Response, render_template
 from kappaloop.improve.panel.dispute_page import DisputeReview
 from kappaloop.labelling.labelling_session import LabellingSession
 from kappaloop.web.access import ADJUDICATOR, only
-from kappaloop.web.views import DimensionView, reply, sent
+from kappaloop.web.views import View, reply, sent
 
 
-def disputes(session: LabellingSession, name: str) -> DimensionView:
+def disputes(session: LabellingSession, name: str) -> View:
     routes = only(ADJUDICATOR, Blueprint("disputes", __name__, url_prefix="/<token>/disputes"))
     review = DisputeReview(session, name)
 
@@ -25,4 +25,4 @@ def disputes(session: LabellingSession, name: str) -> DimensionView:
         it = sent()
         return reply(review.resolve(it.dimension, it.item, it.label, it.note))
 
-    return DimensionView(ADJUDICATOR, "Where the panel splits", routes)
+    return View(ADJUDICATOR, "Where the panel splits", routes)
