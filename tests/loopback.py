@@ -106,6 +106,7 @@ class Loopback:
         self.served = served  # None reports the model that was asked for
         self.fingerprint = "fp_loopback"
         self.usage = (100, 20)  # None reports no token counts
+        self.cache_read = 0  # How many of the input tokens the provider had cached
         self.routes = {}  # Further paths, each with a function from the request's body to an Http
         self.calls = []
         self.most_at_once = self._at_once = 0
@@ -173,6 +174,11 @@ class Loopback:
             ]
         if self.usage:
             body["usage"] = dict(zip(counts, self.usage, strict=True))
+        if self.cache_read and call.path.endswith("/messages"):
+            body["usage"]["input_tokens"] -= self.cache_read
+            body["usage"]["cache_read_input_tokens"] = self.cache_read
+        elif self.cache_read:
+            body["usage"]["prompt_tokens_details"] = {"cached_tokens": self.cache_read}
         return Http(200, body)
 
 

@@ -20,14 +20,6 @@ _GIT = {
 class Checkout(Bench):
     """A workspace that may be a git repository too."""
 
-    @property
-    def trail_path(self):
-        return self.root / f"state/{self.name}.trail.jsonl"
-
-    @property
-    def lock_path(self):
-        return self.root / f"state/{self.name}.lock.json"
-
     def at(self, root):
         """The same dimension, in a folder that already holds its files."""
         moved = copy.copy(self)

@@ -5,14 +5,14 @@ import csv
 import io
 import json
 from dataclasses import dataclass
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
 import tomlkit
 
-from kappaloop.cli.app import main
-
 ROOT = Path(__file__).parents[1]
+main = entry_points(group="console_scripts")["kappaloop"].load()
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
 
@@ -184,8 +184,16 @@ class Bench:
                 found[id_] = "calibration" if found.get(id_) == "calibration" else own
         return sorted(id_ for id_, own in found.items() if own == side)
 
+    @property
+    def trail_path(self):
+        return self.root / f"state/{self.name}.trail.jsonl"
+
+    @property
+    def lock_path(self):
+        return self.root / f"state/{self.name}.lock.json"
+
     def trail(self):
-        path = self.root / f"state/{self.name}.trail.jsonl"
+        path = self.trail_path
         return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
 
     def run(self, *arguments, code=None):

@@ -1,24 +1,17 @@
 import shutil
+from functools import partial
 
 import pytest
-import tomlkit
+from live_judge import LiveJudge
 from loopback import Loopback, verdict
+from remembered import remembered_intervals  # noqa: F401
 from workbench import Bench
 
 from kappaloop.judges import calls
-from kappaloop.workspace.dimension import read_dimension
-from kappaloop.workspace.items import Item
-
-
-class MemoryCache(dict):
-    def get(self, keys):
-        return {key: self[key] for key in keys if key in self}
-
-    def put(self, verdicts):
-        self.update(verdicts)
 
 
 def by_parity(call):
+    """Passes the items whose number is even."""
     return verdict("pass" if call.data.get("output", "")[-1:] in "02468" else "fail")
 
 
@@ -40,28 +33,15 @@ def model(request):
 
 
 @pytest.fixture
-def cache():
-    return MemoryCache()
+def silence(monkeypatch):
+    """Sets how many seconds a server may say nothing. No test can wait for the real number."""
+    assert calls.SILENCE < 60
+    return partial(monkeypatch.setattr, calls, "SILENCE")
 
 
 @pytest.fixture
-def dimension(tmp_path):
-    def write(model="openai:gpt-4o-mini", text="Is it right? {{ output }}", top=None, **judge):
-        (tmp_path / "configs").mkdir(exist_ok=True)
-        if text is not None:
-            (tmp_path / "prompt.md").write_text(text, encoding="utf-8")
-            judge["prompt"] = "prompt.md"
-        config = {"labels": ["fail", "pass"], **(top or {}), "judge": {"model": model, **judge}}
-        (tmp_path / "configs/quality.toml").write_text(tomlkit.dumps(config), encoding="utf-8")
-        return read_dimension(tmp_path, "quality")
-
-    return write
-
-
-@pytest.fixture
-def items():
-    """Items that `server` passes when their number is even. Ids and text both say "private"."""
-    return lambda n: [Item(f"private-{i}", {"output": f"private text {i}"}) for i in range(n)]
+def judge(tmp_path):
+    return partial(LiveJudge, tmp_path)
 
 
 def as_the_raters(call):

@@ -1,7 +1,9 @@
-import pytest
+from itertools import combinations
 
-from kappaloop.errors import InputError
-from kappaloop.judges.models import family, floating, validate
+import pytest
+from live_judge import BAD_INPUT, items, raises
+
+from kappaloop import KappaloopError, Workspace
 
 FAMILIES = [
     ["openrouter:openai/gpt-4o", "gpt-4", "o3", "openai:o4-mini", "chatgpt-4o-latest", "GPT4"],
@@ -18,17 +20,37 @@ FAMILIES = [
 ]
 
 
-def test_families():
-    found = [{family(model) for model in models} for models in FAMILIES]
-    assert all(len(names) == 1 for names in found), found
-    assert len(set.union(*found) - {None}) == len(FAMILIES)
+@pytest.fixture
+def try_judge(bench):
+    """The status from a dry run of calibration with this model's recorded verdicts."""
+    bench.add(20, split="calibration")
+
+    def dry_run(model):
+        bench.set("judge.model", model)
+        return Workspace(bench.root).calibrate(dry_run=True).dimensions["quality"]
+
+    return dry_run
 
 
-def test_floating_aliases():
+def test_families(bench, try_judge):
+    def kin(model, generator):
+        bench.set("generator", generator)
+        try:
+            return "same family" in (try_judge(model).error or "")
+        except KappaloopError as error:
+            assert "same family" in str(error)
+            return True
+
+    assert [m for own in FAMILIES for m in own if not kin(m, own[0])] == []
+    assert [pair for pair in combinations((own[0] for own in FAMILIES), 2) if kin(*pair)] == []
+
+
+def test_floating_aliases(try_judge):
     aliases = ["anthropic:claude-3-5-haiku-latest", "openai:llama3:latest", "openai:gpt-4o"]
     aliases += ["openrouter:openrouter/auto", "openrouter:openai/o3"]
     pinned = ["openai:gpt-4o-2024-08-06", "openrouter:qwen/qwen3-32b", "autopilot-7b"]
-    assert [model for model in aliases + pinned if floating(model)] == aliases
+    warned = [m for m in aliases + pinned if "floating alias" in " ".join(try_judge(m).notes)]
+    assert warned == aliases
 
 
 @pytest.mark.parametrize(
@@ -51,7 +73,7 @@ def test_floating_aliases():
         ({"base_url": "http://localhost:port"}, "web address"),
     ],
 )
-def test_a_judge_that_cannot_run_is_refused(dimension, config, cause):
-    with pytest.raises(InputError, match=cause) as caught:
-        validate(dimension(**config))
+def test_a_judge_that_cannot_run_is_refused(judge, config, cause):
+    with raises(BAD_INPUT, cause) as caught:
+        judge(**config).estimate(items(1))
     assert "quality.toml" in str(caught.value) and "hunter2" not in str(caught.value)

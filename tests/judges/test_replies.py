@@ -3,17 +3,24 @@ from pathlib import Path
 
 import pytest
 
-from kappaloop.judges.replies import read_label
-from kappaloop.workspace.scale import Scale
-
 CASES = Path(__file__).parents[3] / "shared/cases/replies.jsonl"
-SCALE = Scale(["fail", "pass"])
+
+
+@pytest.fixture
+def read(server, judge):
+    """The verdict that a model's reply is taken for."""
+
+    def ask(reply, labels=("fail", "pass")):
+        server.answer = lambda call: reply
+        return judge(top={"labels": list(labels)}).ask_one(output=str(len(server.calls)))
+
+    return ask
 
 
 @pytest.mark.skipif(not CASES.exists(), reason="the reference replies are absent")
-def test_reference_replies():
+def test_reference_replies(read):
     cases = [json.loads(line) for line in CASES.read_text(encoding="utf-8").splitlines()]
-    got = {case["case"]: read_label(case["reply"], Scale(case["labels"]))[0] for case in cases}
+    got = {case["case"]: read(case["reply"], case["labels"]).label for case in cases}
     assert got and got == {case["case"]: case["verdict"] for case in cases}
 
 
@@ -39,15 +46,16 @@ def test_reference_replies():
         ("pass?", None),
     ],
 )
-def test_a_reply_gives_one_label_or_none(reply, label):
-    assert read_label(reply, SCALE)[0] == label
+def test_a_reply_gives_one_label_or_none(read, reply, label):
+    assert read(reply).label == label
 
 
 @pytest.mark.parametrize("unit", ['{"a":', '{"</think>', "{", '{"a":' + "9" * 5000 + "}"], ids=len)
-def test_a_runaway_reply_is_unanswered(unit):
-    assert read_label(unit * (500_000 // len(unit)), SCALE) == (None, "")
+def test_a_runaway_reply_is_unanswered(read, unit):
+    got = read(reply := unit * (500_000 // len(unit)))
+    assert (got.label, got.explanation) == (None, reply[:2000])
 
 
-def test_a_bare_number_keeps_its_sign_and_point():
-    scale = Scale(["-1", "1", "5"])
-    assert [read_label(text, scale)[0] for text in ("-1", "5.", ".5")] == ["-1", "5", None]
+def test_a_bare_number_keeps_its_sign_and_point(read):
+    scale = ["-1", "1", "5"]
+    assert [read(text, scale).label for text in ("-1", "5.", ".5")] == ["-1", "5", None]

@@ -1,17 +1,12 @@
 """A provider that serves another model under the same id, and the judges that may be frozen."""
 
 import random
-from contextlib import closing
+import shutil
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from loopback import answer_in_process, verdict
-from workbench import other
-
-from kappaloop.loop.rows import HOLDOUT, on
-from kappaloop.session import swaps
-from kappaloop.session.step import Step
-from kappaloop.session.workspace_files import WorkspaceFiles
-from kappaloop.workspace.verdicts import Verdict
+from workbench import Bench, other
 
 
 def right(text):
@@ -29,36 +24,31 @@ def noisy(rng, *rates):
     return lambda call: verdict(flipped(right(call.data["text"]), rng, rates))
 
 
-def test_a_swap_is_caught_and_noise_is_not(live, monkeypatch):
-    """Each of 100 runs has its own frozen verdicts, its own baseline and two later checks."""
-    rng, rates = random.Random(0), [0.05]
-    answer_in_process(monkeypatch, lambda call: verdict(right(call.data["text"])))
+@pytest.mark.parametrize(
+    ("runs", "least_kept", "least_lost"),
+    [(3, 3, 3), pytest.param(100, 99, 95, marks=pytest.mark.slow)],
+)
+def test_a_swap_is_caught_and_noise_is_not(
+    live, tmp_path, monkeypatch, runs, least_kept, least_lost
+):
+    """Each run has its own frozen verdicts, its own baseline and two later checks."""
+    rng, rates = random.Random(0), []
+    answer_in_process(monkeypatch, lambda call: noisy(rng, *rates)(call))
     live.add(40, split="holdout")
-    live.run("run", code=0)
-
-    def consult(step, items, cached):
-        return {item.id: Verdict(flipped(right(item.id), rng, rates)) for item in items}
-
-    # Some 50,000 answers are too many for an SDK. The next test has one run over HTTP.
-    monkeypatch.setattr(swaps, "consult", consult)
+    live.set("gate.rule", "point")
+    live.run("calibrate", code=0)
     kept = lost = 0
-    reading = WorkspaceFiles(live.root)
-    with closing(reading.record):
-        for _ in range(100):
-            step, rates = Step(reading, live.name), [0.05]
-            frozen = on(HOLDOUT, step.objects.rows(step.standing.snapshot.rows))
-            frozen = [row._replace(verdict=flipped(row.gold, rng, rates)) for row in frozen]
-            noise = {"repeatability": swaps.baseline(step, frozen, None).repeatability}
-            rows = {"rows": step.objects.put_rows(frozen)}
-            step.update(
-                certificate=step.objects.put(step.certificate.model_copy(update=noise)),
-                snapshot=step.standing.snapshot.model_copy(update=rows),
-            )
-            kept += swaps.find_swap(step) is None
-            rates.append(0.3)
-            lost += swaps.find_swap(step) is not None
-    print(f"kept {kept} of 100, lost {lost} of 100")
-    assert kept >= 99 and lost >= 95
+    for number in range(runs):
+        own, rates = Bench(tmp_path / str(number)), [0.05]
+        shutil.copytree(live.root, own.root, dirs_exist_ok=True)
+        own.run("confirm", code=0)
+        kept += "No sign of a swapped model" in own.run("run").text
+        rates.append(0.3)
+        before = len(own.trail())
+        own.run("run")
+        lost += any("frozen items changed" in entry["summary"] for entry in own.trail()[before:])
+    print(f"kept {kept} of {runs}, lost {lost} of {runs}")
+    assert kept >= least_kept and lost >= least_lost
 
 
 def test_a_noisy_server_keeps_its_certificate_until_it_flips_three_in_ten(live, server):
@@ -104,7 +94,7 @@ def test_a_model_that_changes_during_the_look_is_not_certified(live, server):
     assert (status["state"], status["certificate"]) == ("recalibrate", None)
 
 
-def test_a_fixed_corpus_is_renewed_by_judging_it_again(live, monkeypatch):
+def test_a_fixed_corpus_is_renewed_by_judging_it_again(live, monkeypatch, time_machine):
     serving = {"model": lambda call: verdict(right(call.data["text"]))}
     calls = answer_in_process(monkeypatch, lambda call: serving["model"](call))
     live.set("monitor.fixed_corpus", "It only sees our regression set.")
@@ -112,7 +102,7 @@ def test_a_fixed_corpus_is_renewed_by_judging_it_again(live, monkeypatch):
     assert "this fixed corpus, and nothing else" in frozen["certificate"]["claim"]
     assert "Fixed corpus: It only sees our regression set." in frozen["certificate"]["waivers"]
     later = datetime.now(UTC).replace(microsecond=0) + timedelta(days=40)
-    monkeypatch.setattr(WorkspaceFiles, "now", later)
+    time_machine.move_to(later, tick=False)
     assert "overdue" in live.json("check", code=1)["reason"]
     del calls[:]
     renewed = live.json("run", code=0)

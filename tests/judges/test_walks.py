@@ -49,6 +49,7 @@ def replay(root):
 
 
 @needs_shared
+@pytest.mark.slow
 def test_the_llmbar_walk(tmp_path, server, model, caplog):
     """OpenRouter's walk meets a fault on 30% of its calls."""
     caplog.set_level(logging.INFO)
@@ -92,6 +93,20 @@ def test_the_llmbar_walk(tmp_path, server, model, caplog):
         assert set(faults) == set(FAULTS) and 0.27 < len(faults) / len(server.calls) < 0.33
     assert "[key]" in "".join(printed)
     assert_no_key(root, *printed, caplog.text)
+
+
+def test_a_short_walk_through_faults_stores_no_key(live, server, model):
+    def careless(call):
+        quoted = call.headers.get("x-api-key") or call.headers["authorization"]
+        return verdict("yes" if int(call.data["text"][-5:-1]) % 2 else "no", quoted)
+
+    live.set("judge.model", model)
+    live.flip(live.labels, "i0000x")
+    server.answer, server.fault = careless, flaky(0.3, [429, 500, 529, "drop", "error-in-200"])
+    assert live.json("calibrate", code=0)["measurement"]["confusion"] == [[9, 0], [1, 10]]
+    shown = live.run("attribute", "--show", "--all", "--json", code=0)
+    assert "[key]" in shown.out and any(call.fault for call in server.calls)
+    assert_no_key(live.root, shown.text)
 
 
 def test_a_walk_with_images(bench, server):

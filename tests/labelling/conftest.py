@@ -1,30 +1,23 @@
-"""A labelling page, in this process or as the real command, and people who use it."""
+"""A labelling page, and people who use it."""
 
-import json
-import os
-import signal
-import subprocess
-import sys
+import socket
 
 import pytest
+from label_server import Client, serve  # noqa: F401
 from remembered import frozen, remembered_intervals  # noqa: F401
-
-from kappaloop.cli.app import main
-from kappaloop.labelling.labelling_session import LabellingSession
-from kappaloop.web.app import create_app
-from kappaloop.web.server import people_at
+from workbench import Bench
 
 
 class Visitor:
     """One person's link. `seen` has every response that they got."""
 
-    def __init__(self, app, person):
-        self.client, self.token, self.seen = app.test_client(), person.token, []
-        self.base = f"/{person.token}/{'label' if person.role == 'rater' else 'splits'}/"
+    def __init__(self, server, person):
+        self.client, self.token, self.seen = Client(server.port), person["url"].split("/")[-1], []
+        self.base = f"/{self.token}/{'label' if person['role'] == 'rater' else 'splits'}/"
         self.screen = self.post("show").json
 
     def post(self, action, code=200, **body):
-        response = self.client.post(self.base + action, json=body)
+        response = self.client.post(self.base + action, body)
         assert response.status_code == code, response.text
         self.seen.append(response.text)
         if code == 200:
@@ -57,36 +50,6 @@ class Visitor:
         return ids
 
 
-class Forked:
-    """The command line in a fork of this process, where the imports are done. Like a `Popen`."""
-
-    def __init__(self, arguments):
-        (out, out_end), (err, err_end), self.returncode = os.pipe(), os.pipe(), None
-        if not (pid := os.fork()):
-            code = 70
-            try:
-                sys.stdout, sys.stderr = os.fdopen(out_end, "w", 1), os.fdopen(err_end, "w", 1)
-                main(arguments)
-            except SystemExit as stop:
-                code = stop.code or 0
-            finally:
-                os._exit(code)
-        os.close(out_end), os.close(err_end)
-        self.pid, self.stdout, self.stderr = pid, os.fdopen(out), os.fdopen(err)
-
-    def terminate(self):
-        os.kill(self.pid, signal.SIGTERM)
-
-    def kill(self):
-        if self.returncode is None:
-            os.kill(self.pid, signal.SIGKILL)
-
-    def wait(self):
-        if self.returncode is None:
-            self.returncode = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
-        return self.returncode
-
-
 @pytest.fixture
 def unlabelled(bench):
     """Add items that nobody has labelled."""
@@ -104,46 +67,23 @@ def unlabelled(bench):
     return add
 
 
-@pytest.fixture
-def told():
-    """What the terminal was told."""
-    return []
+@pytest.fixture(scope="session", autouse=True)
+def _imports_done(tmp_path_factory):
+    """Each fork would load the server's modules again. This loads them, and stops at the port."""
+    bench = Bench(tmp_path_factory.mktemp("imports"))
+    bench.add(1)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        bench.run("label", "--rater", "ann", "--port", taken.getsockname()[1], code=2)
 
 
 @pytest.fixture
-def visit(bench, told):
-    """Start a session, and return its raters and then its adjudicator."""
+def visit(serve):  # noqa: F811
+    """Start a server with these flags, and return its raters and then its adjudicator."""
 
-    def start(*raters, adjudicator=None, host="127.0.0.1", **options):
-        desk = LabellingSession(bench.root, [], raters, tell=told.append, **options)
-        people = people_at(desk, adjudicator)
-        app = create_app(desk, people, host)
-        return [Visitor(app, person) for person in people]
+    def start(*raters, prepare=None, **flags):
+        words = [word for rater in raters for word in ("--rater", rater)]
+        words += [f"--{flag}={value}" for flag, value in flags.items()]
+        server = serve(*words, prepare=prepare)
+        return [Visitor(server, person) for person in server.people]
 
     return start
-
-
-@pytest.fixture
-def serve(bench):
-    """Run `kappaloop label` on a free port. Returns the process, and each person's link."""
-    started = []
-
-    def start(*arguments, port=0, anew=False):
-        words = ["-C", str(bench.root), "label", *arguments, "--port", str(port), "--json"]
-        if anew or not hasattr(os, "fork"):
-            pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-            process = subprocess.Popen([sys.executable, "-m", "kappaloop", *words], **pipes)
-        else:
-            process = Forked(words)
-        started.append(process)
-        text = ""
-        while not text.endswith("\n}\n"):
-            line = process.stdout.readline()
-            assert line, process.stderr.read()
-            text += line
-        return process, {person["name"]: person["url"] for person in json.loads(text)["people"]}
-
-    yield start
-    for process in started:
-        process.kill(), process.wait()
-        process.stdout.close(), process.stderr.close()

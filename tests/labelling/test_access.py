@@ -5,8 +5,6 @@ import subprocess
 import pytest
 from PIL import Image
 
-from kappaloop.web.server import exposure
-
 
 def test_only_a_persons_own_link_opens_their_view(unlabelled, visit):
     unlabelled(3)
@@ -15,10 +13,10 @@ def test_only_a_persons_own_link_opens_their_view(unlabelled, visit):
     for path in ("", "/label/", "/splits/", "/assets/page.css"):
         assert client.get(f"/{'a' * 32}{path}").status_code == 404
     assert client.get("/").status_code == 404
-    assert client.get(f"/{ann.token}").location == ann.base
+    assert client.get(f"/{ann.token}").headers["Location"] == ann.base
     assert client.get(f"/{ann.token}/splits/").status_code == 403
-    assert client.post(f"/{ann.token}/splits/show", json={}).status_code == 403
-    assert client.post(f"/{cy.token}/label/show", json={}).status_code == 403
+    assert client.post(f"/{ann.token}/splits/show", {}).status_code == 403
+    assert client.post(f"/{cy.token}/label/show", {}).status_code == 403
     assert client.get(f"/{ann.token}/assets/views.py").status_code == 404
     assert "default-src 'none'" in client.get(ann.base).headers["Content-Security-Policy"]
     (bob,) = visit("bob")
@@ -44,12 +42,17 @@ def test_only_a_persons_own_link_opens_their_view(unlabelled, visit):
 def test_host_and_origin_are_checked(unlabelled, visit, served, headers, code):
     unlabelled(1)
     (ann,) = visit("ann", host=served)
-    assert ann.client.post(f"{ann.base}show", json={}, headers=headers).status_code == code
+    headers = {"Host": "localhost"} | headers
+    assert ann.client.post(f"{ann.base}show", {}, headers=headers).status_code == code
 
 
-def test_any_host_but_loopback_gets_a_warning():
-    assert [bool(exposure(h)) for h in ("127.0.0.1", "::1", "localhost")] == [False] * 3
-    assert [bool(exposure(h)) for h in ("0.0.0.0", "", "lab.example")] == [True] * 3
+def test_any_host_but_loopback_gets_a_warning(unlabelled, serve):
+    def warns(host):
+        return "reached from other machines" in serve("--rater", "ann", "--host", host).stderr
+
+    unlabelled(1)
+    assert [warns(host) for host in ("127.0.0.1", "::1", "localhost")] == [False] * 3
+    assert [warns(host) for host in ("0.0.0.0", "", "lab.example")] == [True] * 3
 
 
 def test_a_bad_request_saves_nothing(bench, unlabelled, visit):
@@ -60,7 +63,7 @@ def test_a_bad_request_saves_nothing(bench, unlabelled, visit):
     ann.act("answer", "yes", code=400, rater="bob")
     ann.post("answer", code=409, item=ann.id, dimension="quality", label="yes")
     ann.post("undo", code=409)
-    assert ann.client.post(f"{ann.base}answer", data="label=yes").status_code == 415
+    assert ann.client.send("POST", f"{ann.base}answer", "label=yes").status_code == 415
     assert not bench.labels.exists()
 
 
@@ -75,7 +78,7 @@ def test_only_images_that_are_inputs_are_served(bench, unlabelled, visit):
         ann.client.get(f"/{ann.token}/images/{ann.card['item']}/quality/{n}") for n in range(4)
     ]
     assert [response.status_code for response in found] == [404, 200, 404, 404]
-    assert (found[1].mimetype, found[1].data) == (
+    assert (found[1].headers["Content-Type"], found[1].data) == (
         "image/png",
         (bench.root / "shown.png").read_bytes(),
     )
@@ -83,14 +86,14 @@ def test_only_images_that_are_inputs_are_served(bench, unlabelled, visit):
     assert ann.client.get(f"/{'a' * 32}/images/{ann.card['item']}/quality/1").status_code == 404
 
 
-def test_an_item_with_a_lost_image_holds_nobody_up(bench, unlabelled, visit, told):
+def test_an_item_with_a_lost_image_holds_nobody_up(bench, unlabelled, visit, serve):
     unlabelled(40)
     last = visit("ann", "bob", overlap=20)
     alone = sorted({*last[0].work()} - {*last[1].work()})[0]
     bench.labels.unlink()
     bench.edit_item(alone, text="gone.png")
     assert len(visit("ann", "bob", overlap=20)[0].work()) == 29
-    assert "names no file" in told[0]
+    assert "names no file" in serve.warnings[0]
 
 
 def test_git_ignores_the_secret_and_deleting_it_revokes_links(bench, unlabelled, visit):

@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from browser import chromium, page  # noqa: F401
 from PIL import Image
 from workbench import other, read_csv, write_csv
@@ -61,6 +62,7 @@ def rate(page, link, name, slips):
     return [(r.url, f"{r.headers}\n{r.text()}") for r in responses if r.status != 302]
 
 
+@pytest.mark.slow
 def test_two_raters_and_an_adjudicator_take_a_pool_to_a_frozen_judge(bench, serve, page, tmp_path):
     pool = [
         {
@@ -77,7 +79,8 @@ def test_two_raters_and_an_adjudicator_take_a_pool_to_a_frozen_judge(bench, serv
     ]
     write_csv(bench.verdicts, verdicts)
     bench.run("sample", tmp_path / "pool.jsonl", "--size", 120, code=0)
-    process, links = serve("--rater", "rater-one", "rater-two", "--adjudicator", "lead", anew=True)
+    process = serve("--rater", "rater-one", "rater-two", "--adjudicator", "lead", anew=True)
+    links = process.links
 
     for name, colleague in (("rater-one", "rater-two"), ("rater-two", "rater-one")):
         responses = rate(page, links[name], name, slips=name == "rater-two")
@@ -102,8 +105,7 @@ def test_two_raters_and_an_adjudicator_take_a_pool_to_a_frozen_judge(bench, serv
     assert page.inner_text("#end-title") == "Every split is decided"
     rows = read_csv(bench.root / "gold/adjudicated.csv")
     assert [(row["rater"], row["note"]) for row in rows] == [("lead", "By the rubric")] * decided
-    process.terminate()
-    assert process.wait() == 0
+    assert process.stop() == 0
 
     status = bench.json("run", code=0)
     assert status["state"] == "frozen"
@@ -119,7 +121,8 @@ def test_hostile_text_stays_text_and_pairs_sit_side_by_side(bench, unlabelled, s
     bench.set("inputs", ["text", "answer_a", "answer_b", "photo"])
     bench.set("labels", ["<b>no</b>", "yes"])
     bench.edit_prompt(line=(rubric := hostile.replace("{{ 7*7 }} ", "")))
-    process, links = serve("--rater", "ann")
+    process = serve("--rater", "ann")
+    links = process.links
     complaints = []
     page.on("console", lambda message: complaints.append(message.text))
     assert hostile in enter(page, links["ann"])
@@ -142,7 +145,7 @@ def test_hostile_text_stays_text_and_pairs_sit_side_by_side(bench, unlabelled, s
 
 
 def test_voiding_a_certificate_takes_a_second_key(frozen, serve, page):
-    enter(page, serve("--rater", "a")[1]["a"])
+    enter(page, serve("--rater", "a").links["a"])
     for key, code in (("Escape", 0), ("y", 1)):
         page.keyboard.press("u")
         page.wait_for_selector("dialog[open]")

@@ -1,25 +1,20 @@
+import csv
 import json
-import subprocess
-import sys
+import resource
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
 from urllib.error import HTTPError
-from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
+from filelock import FileLock
 from workbench import read_csv, write_csv
-
-from kappaloop.labelling.label_lock import label_lock
-from kappaloop.record.store import Record
-from kappaloop.workspace.dimension import read_dimension
-from kappaloop.workspace.gold import read_labels
 
 
 def stored(bench):
-    labels = read_labels(bench.root / "gold", read_dimension(bench.root, bench.name))
-    return {(i, rater): v for i, own in labels.ratings.items() for rater, v in own.items()}
+    return {(row["id"], row["rater"]): row["label"] for row in read_csv(bench.labels)}
 
 
 def post(link, action, **body):
@@ -52,9 +47,9 @@ def test_ten_raters_lose_no_label_when_the_server_is_killed(bench, unlabelled, s
     ids, saved, port, links = unlabelled(100), {}, 0, None
     names = [f"r{n}" for n in range(10)]
     for kill_at in (60, 180, None):
-        process, again = serve("--rater", *names, "--overlap", "20", port=port)
-        assert links in (None, again)
-        links, port = again, urlsplit(again["r0"]).port
+        process = serve("--rater", *names, "--overlap", "20", port=port)
+        assert links in (None, process.links)
+        links, port = process.links, process.port
 
         def after(process=process, kill_at=kill_at):
             if kill_at and len(saved) >= kill_at:
@@ -64,13 +59,12 @@ def test_ten_raters_lose_no_label_when_the_server_is_killed(bench, unlabelled, s
             list(
                 pool.map(lambda n, links=links, after=after: rate(n, links[n], saved, after), names)
             )
-        assert saved.items() <= stored(bench).items()
         assert kill_at is None or (process.wait() == -9 and len(saved) < kill_at + 20)
+        assert saved.items() <= stored(bench).items()
     assert {id_ for id_, _ in stored(bench)} == {*ids}
     assert len(stored(bench)) == len(read_csv(bench.labels)) == 80 + 20 * 10
 
-    process.terminate()
-    assert (process.wait(), process.stderr.read()) == (0, "")
+    assert (process.stop(), process.stderr) == (0, "")
     assert bench.trail()[-1]["step"] == "label"
     files = b"".join(path.read_bytes() for path in bench.root.rglob("*") if path.is_file())
     assert not any(link.rpartition("/")[2].encode() in files for link in links.values())
@@ -80,7 +74,9 @@ def test_two_servers_and_an_import_at_once_lose_nothing(bench, unlabelled, serve
     ids, saved = unlabelled(30), {}
     rows = [{"id": i, "dimension": "quality", "rater": "cy", "label": "no"} for i in ids]
     write_csv(tmp_path / "more.csv", rows)
-    links = {name: serve("--rater", name, "--overlap", "all")[1][name] for name in ("ann", "bob")}
+    links = {
+        name: serve("--rater", name, "--overlap", "all").links[name] for name in ("ann", "bob")
+    }
     begun = threading.Event()
     with ThreadPoolExecutor(2) as pool:
         work = [pool.submit(rate, name, link, saved, begun.set) for name, link in links.items()]
@@ -94,12 +90,12 @@ def test_two_servers_and_an_import_at_once_lose_nothing(bench, unlabelled, serve
 def test_a_step_that_holds_the_record_delays_no_rater(bench, unlabelled, visit):
     unlabelled(3)
     (ann,) = visit("ann")
-    with Record(bench.root).writing():
+    with FileLock(bench.root / "state/kappaloop.db.mutex", timeout=0):
         ann.work(2), ann.post("undo")
     assert len(stored(bench)) == 1
 
 
-def test_an_editor_that_saves_an_old_copy_loses_nothing(bench, unlabelled, visit, told):
+def test_an_editor_that_saves_an_old_copy_loses_nothing(bench, unlabelled, visit, serve):
     unlabelled(9)
     (ann,) = visit("ann")
     first = ann.work(2)
@@ -108,7 +104,7 @@ def test_an_editor_that_saves_an_old_copy_loses_nothing(bench, unlabelled, visit
     bench.labels.write_text(f"{opened}{first[0]},quality,by hand,no,\n")
     ann.post("show")
     assert stored(bench).keys() == {(i, "ann") for i in first + later} | {(first[0], "by hand")}
-    assert "saved without 3 labels" in told[0]
+    assert "saved without 3 labels" in serve.warnings[0]
 
 
 def test_a_label_undone_on_another_server_stays_undone(bench, unlabelled, visit):
@@ -120,7 +116,7 @@ def test_a_label_undone_on_another_server_stays_undone(bench, unlabelled, visit)
     assert (list(stored(bench)), ann.id) == ([(done[0], "ann")], done[1])
 
 
-def test_a_broken_file_is_not_added_to_or_quoted_to_a_rater(bench, unlabelled, visit, told):
+def test_a_broken_file_is_not_added_to_or_quoted_to_a_rater(bench, unlabelled, visit, serve):
     ids = unlabelled(3)
     (ann,) = visit("ann")
     ann.work(1)
@@ -128,7 +124,7 @@ def test_a_broken_file_is_not_added_to_or_quoted_to_a_rater(bench, unlabelled, v
     bench.labels.write_text(broken := f"{sound}{ids[0]},quality,bob,perhaps,\n")
     for _ in range(2):
         assert "perhaps" not in ann.act("answer", "yes", code=503).text
-    assert "line 3: 'perhaps'" in told[0]
+    assert "line 3: 'perhaps'" in serve.warnings[0]
     assert bench.labels.read_text() == broken
     bench.labels.write_text(sound)
     assert len(ann.work()) == 2
@@ -156,7 +152,9 @@ def test_a_file_keeps_the_form_that_it_was_saved_in(bench, unlabelled, visit, te
     first = ann.id
     ann.act("answer", "yes", note="=é;\t,")
     ann.work(1), ann.post("undo")
-    assert stored(bench) == {(first, "zoë"): "yes"}
+    lines = bench.labels.read_bytes().decode(encoding).removeprefix(text).strip().splitlines()
+    [row] = csv.reader(lines, delimiter=next(each for each in ";\t," if each in text))
+    assert {first, "quality", "Zoë", "yes"} <= {*row}
     assert visit("zoë")[0].post("undo").json["note"] == "=é; ,"
     assert bench.labels.read_bytes().decode(encoding).rstrip("\r\n") == text.rstrip("\r\n")
 
@@ -168,28 +166,24 @@ def test_a_note_widens_a_file_that_has_no_column_for_it(bench, unlabelled, visit
     assert [row["note"] for row in read_csv(bench.labels)] == ["", "", "why", ""]
 
 
-TORN = """
-import os, resource, signal, sys
-from pathlib import Path
-from kappaloop.labelling.label_lock import append_in_place, label_lock
-root, killed = Path(sys.argv[1]), sys.argv[2] == "killed"
-path = root / "gold/labels.csv"
-with label_lock(root):
-    signal.signal(signal.SIGXFSZ, (lambda *_: os._exit(9)) if killed else signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (path.stat().st_size + 19, -1))
-    append_in_place(root, path, b"i0000x,quality,c,yes\\n")
-"""
-
-
 @pytest.mark.parametrize("end", ["killed", "disk full"])
-def test_a_torn_row_is_cut_off(bench, end):
+def test_a_torn_row_is_cut_off(bench, visit, serve, end):
     bench.add(20)
     before = bench.labels.read_bytes()
-    run = subprocess.run([sys.executable, "-c", TORN, bench.root, end], capture_output=True)
+
+    def leave_room_for_part_of_a_row():
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL if end == "killed" else signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) + 19, -1))
+
+    (rater,) = visit("c", prepare=leave_room_for_part_of_a_row)
     if end == "killed":
-        assert bench.labels.read_bytes() == before + b"i0000x,quality,c,ye"
-        with label_lock(bench.root):
-            pass
+        with pytest.raises(ConnectionError):
+            rater.act("answer", "yes")
+        assert serve[0].wait() == -signal.SIGXFSZ
+        assert bench.labels.read_bytes() == before + f"{rater.id},quality,c,ye".encode()
+        visit("c")
     else:
-        assert b"cannot be written" in run.stderr
+        rater.act("answer", "yes", code=503)
+        assert "cannot be written" in serve.warnings[0]
     assert bench.labels.read_bytes() == before

@@ -4,13 +4,15 @@ from collections import Counter
 import pytest
 from workbench import Bench, read_csv, write_csv
 
-from kappaloop.labelling.cards import choices
-from kappaloop.labelling.changes import record_changes, waiting
+
+def waiting(bench):
+    """The changes of label that a server has yet to move to the trail."""
+    return list(bench.root.glob("state/kappaloop.db.changes/*.json"))
 
 
-def changes(bench):
-    """Every change of label that the trail keeps."""
-    record_changes(bench.root)
+def changes(bench, server):
+    """Every change of label that the trail keeps, once the server has been stopped."""
+    assert server.stop() == 0
     digests = [entry["details"]["changes"] for entry in bench.trail() if entry["step"] == "label"]
     stored = (json.loads((bench.root / f"state/objects/{d}.json").read_text()) for d in digests)
     return [(c["id"], c["rater"], c["old"], c["new"]) for s in stored for c in s["data"]["changes"]]
@@ -85,7 +87,9 @@ def test_a_skipped_item_comes_back(unlabelled, visit):
     assert ann.work() == [skipped]
 
 
-def test_undone_and_changed_labels_are_replaced_and_kept_in_the_record(bench, unlabelled, visit):
+def test_undone_and_changed_labels_are_replaced_and_kept_in_the_record(
+    bench, unlabelled, visit, serve
+):
     unlabelled(5)
     (ann,) = visit("ann")
     id_, screen = ann.id, ann.screen
@@ -98,7 +102,7 @@ def test_undone_and_changed_labels_are_replaced_and_kept_in_the_record(bench, un
         ann.act("answer", label)
     assert [(r["id"], r["label"]) for r in read_csv(bench.labels)] == [(id_, "yes")]
     assert ann.screen["done"] == 1
-    assert changes(bench) == [(id_, "ann", "yes", None), (id_, "ann", "no", "yes")]
+    assert changes(bench, serve[-1]) == [(id_, "ann", "yes", None), (id_, "ann", "no", "yes")]
     log = bench.run("audit", "log", code=0).text + bench.run("audit", "log", "--json").text
     assert "1 label changed and 1 label undone by ann" in log
     assert id_ not in log
@@ -106,16 +110,17 @@ def test_undone_and_changed_labels_are_replaced_and_kept_in_the_record(bench, un
     bench.run("audit", "verify", code=0)
 
 
-def test_a_kill_while_recording_a_change_does_not_record_it_twice(bench, unlabelled, visit):
+def test_a_kill_while_recording_a_change_does_not_record_it_twice(bench, unlabelled, visit, serve):
     unlabelled(5)
     (ann,) = visit("ann")
     ann.work(1), ann.post("undo")
-    (path,) = waiting(bench.root)
+    (path,) = waiting(bench)
     data = path.read_bytes()
-    assert len(changes(bench)) == 1
+    assert len(changes(bench, serve[-1])) == 1
     path.write_bytes(data)
-    assert len(changes(bench)) == 1
-    assert not waiting(bench.root)
+    visit("ann")
+    assert len(changes(bench, serve[-1])) == 1
+    assert not waiting(bench)
 
 
 def test_dimensions_are_asked_in_turn_each_with_its_own_inputs(bench, unlabelled, visit):
@@ -204,7 +209,7 @@ def test_new_items_and_a_new_rubric_reach_a_running_page(bench, unlabelled, visi
     assert ann.work() == new
 
 
-def test_the_adjudicator_sees_splits_and_decides_them(bench, unlabelled, visit):
+def test_the_adjudicator_sees_splits_and_decides_them(bench, unlabelled, visit, serve):
     unlabelled(30)
     ann, bob, cy = visit("ann", "bob", adjudicator="cy")
     assert cy.screen["agreement"][0]["humans"] is None
@@ -231,7 +236,7 @@ def test_the_adjudicator_sees_splits_and_decides_them(bench, unlabelled, visit):
     assert decided.read_text() == f"{header}{split},quality,yes,cy,first thought\n"
     cy.post("undo")
     assert (decided.read_text(), cy.screen["ties"]) == (header, 1)
-    assert [change[2:] for change in changes(bench)] == [
+    assert [change[2:] for change in changes(bench, serve[-1])] == [
         ("yes", "no"),
         ("no", "yes"),
         ("yes", None),
@@ -260,5 +265,7 @@ def test_a_decision_on_frozen_gold_warns(bench, visit):
     ("labels", "keys"),
     [(["no", "yes"], "12"), (["0", "1", "2"], "012"), (["-1", "0", "1", "10"], "a01b")],
 )
-def test_a_digit_never_stands_for_another_number(labels, keys):
-    assert "".join(choice.key for choice in choices(labels)) == keys
+def test_a_digit_never_stands_for_another_number(bench, unlabelled, visit, labels, keys):
+    unlabelled(1)
+    bench.set("labels", labels), bench.set("positive", None)
+    assert "".join(choice["key"] for choice in visit("ann")[0].card["choices"]) == keys

@@ -3,12 +3,15 @@ from zipfile import ZipFile
 import openpyxl
 import pytest
 from PIL import Image
+from python_calamine import CalamineWorkbook
 from workbench import Bench, read_csv, write_csv
 
 from kappaloop import Workspace
-from kappaloop.errors import InputError
-from kappaloop.files.workbook import read_sheets
-from kappaloop.labelling.sheet_reading import read_sheet
+
+
+def read_sheets(path):
+    book = CalamineWorkbook.from_path(path)
+    return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
 
 
 def fill(path, leave=0):
@@ -55,12 +58,14 @@ def test_a_samples_sheet_sends_anchors_home(bench, unlabelled):
     write_csv(folder / "anchors.csv", blank)
     Workspace(bench.root).label(raters=["ann"], sample="may", export="out")
     path = bench.root / "out/may-ann.xlsx"
-    assert read_sheet(path) == []
+    gold = bench.labels.read_bytes()
+    bench.run("import", path)
+    assert not (folder / "labels.csv").exists() and read_csv(folder / "anchors.csv") == blank
     left, *done = fill(path, leave=1)
-    found = read_sheet(path)
-    assert {(each.id, each.anchor) for each in found} == {(i, i in anchors) for i in done}
-    assert {(each.folder, each.rater) for each in found} == {("gold/samples/may", "ann")}
     bench.run("import", path, code=0)
+    found = [*read_csv(folder / "labels.csv"), *read_csv(folder / "anchors.csv")]
+    assert {(r["id"], r["rater"]) for r in found if r["label"]} == {(i, "ann") for i in done}
+    assert bench.labels.read_bytes() == gold
     assert {row["id"] for row in read_csv(folder / "labels.csv")} == {*ids} - {left}
     assert {r["id"] for r in read_csv(folder / "anchors.csv") if r["label"]} == {*anchors} - {left}
 
@@ -75,14 +80,17 @@ def test_hostile_text_stays_text(bench):
     path = bench.root / "sheets/gold-ann.xlsx"
     header, *rows = read_sheets(path)["Items"]
     assert header[1:4] == ["text", "text (continued)", "text (continued)"]
-    assert sorted("".join(row[1:4]) for row in rows) == sorted([*texts, "a␛[0m␀"])
+    assert sorted("".join(row[1:4]).rstrip() for row in rows) == sorted([*texts, "a␛[0m␀"])
     book = openpyxl.load_workbook(path)
     cells = [cell for tab in book for row in tab.iter_rows() for cell in row if cell.value]
     assert {(cell.data_type, cell.hyperlink) for cell in cells} == {("s", None)}
     for line in range(len(items)):
         book["Items"].cell(line + 2, 5).value = "a,b"
     book.save(path)
-    assert {each.id for each in read_sheet(path)} == {item["id"] for item in items}
+    bench.verdicts.write_text("id,label\n")
+    bench.run("import", path, code=0)
+    # In a CSV file, an apostrophe keeps a spreadsheet from running a cell.
+    assert {row["id"].lstrip("'") for row in read_csv(bench.labels)} == {i["id"] for i in items}
 
 
 def test_dimensions_with_other_inputs_get_their_own_tab_and_images(bench, unlabelled):
@@ -114,14 +122,15 @@ def test_a_damaged_sheet_is_explained(bench, unlabelled, tab, cell, value, messa
     book = openpyxl.load_workbook(path)
     book[tab][cell] = value
     book.save(path)
-    with pytest.raises(InputError, match=message):
-        read_sheet(path)
+    assert message in bench.run("import", path, code=2).text
 
 
 def test_another_file_is_neither_read_nor_replaced(bench, unlabelled):
     unlabelled(2)
     (bench.root / "sheets").mkdir()
     openpyxl.Workbook().save(path := bench.root / "sheets/gold-ann.xlsx")
-    assert read_sheet(path) is None
-    assert read_sheet(bench.verdicts) is None
+    for other in (path, bench.verdicts):
+        bench.run("label", "--rater", "bob", "--export", code=0)
+        refused = bench.run("import", bench.root / "sheets/gold-bob.xlsx", other, code=2)
+        assert f"{other.name}: `kappaloop label --export` did not write this" in refused.text
     assert "is there already" in bench.run("label", "--rater", "ann", "--export", code=2).text

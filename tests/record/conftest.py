@@ -1,4 +1,3 @@
-import pickle
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 
@@ -6,6 +5,7 @@ import pytest
 import time_machine
 from postgres import binaries, postgres
 from records import Checkout
+from remembered import remembered_intervals  # noqa: F401
 
 URL = "KAPPALOOP_DATABASE_URL"
 
@@ -18,22 +18,6 @@ def as_of(moment=None, actor="dev-1"):
         patch.setenv("KAPPALOOP_ACTOR", actor)
         patch.delenv(URL, raising=False)
         yield
-
-
-_INTERVALS = {}
-
-
-@pytest.fixture(autouse=True)
-def _each_interval_once(monkeypatch):
-    """These tests replay a few measurements many times. The interval is pure, and most of that."""
-    from kappaloop.loop import gate
-
-    def remembered(*arguments, interval=gate.interval, **options):
-        if (key := pickle.dumps((arguments, options))) not in _INTERVALS:
-            _INTERVALS[key] = interval(*arguments, **options)
-        return _INTERVALS[key]
-
-    monkeypatch.setattr(gate, "interval", remembered)
 
 
 @pytest.fixture(scope="session")

@@ -13,17 +13,15 @@ def test_the_migrations_make_the_schema_of_the_models(certified, sql):
     from alembic.autogenerate import compare_metadata
     from alembic.migration import MigrationContext
     from sqlalchemy import inspect
-
-    from kappaloop.record.database import REVISION
-    from kappaloop.record.tables import EntryRow
+    from sqlmodel import SQLModel
 
     certified.run("run", code=0)
     options = {"version_table": "kappaloop_version", "compare_server_default": True}
     with sql.connect(certified) as connection:
         context = MigrationContext.configure(connection, opts=options)
-        assert context.get_current_revision() == REVISION
-        assert compare_metadata(context, EntryRow.metadata) == []
-        for name, table in EntryRow.metadata.tables.items():  # Alembic does not compare these.
+        assert context.get_current_revision() == "0001"
+        assert compare_metadata(context, SQLModel.metadata) == []
+        for name, table in SQLModel.metadata.tables.items():  # Alembic does not compare these.
             key = inspect(connection).get_pk_constraint(name)["constrained_columns"]
             assert key == table.primary_key.columns.keys()
 
@@ -99,7 +97,9 @@ def test_a_bad_url_stops_a_step_and_not_a_check(certified, monkeypatch, url, cod
 
 _IMPORTS = """
 import sys
-from kappaloop.cli.app import main
+from importlib.metadata import entry_points
+
+main = entry_points(group="console_scripts")["kappaloop"].load()
 
 def imports(*command):
     try:

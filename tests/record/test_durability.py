@@ -41,14 +41,15 @@ def sound(checkout):
     return found
 
 
-def test_a_hundred_kills_at_random_moments_leave_each_step_whole_or_absent(calibrated, sql):
+@pytest.mark.parametrize("kills", [8, pytest.param(100, marks=pytest.mark.slow)])
+def test_kills_at_random_moments_leave_each_step_whole_or_absent(calibrated, sql, kills):
     """`recalibrate` after an edit records two entries, the change and the measurement."""
     calibrated.edit_prompt()
     calibrated.rejudge()
     # Taken once here, so that no child spends its time on imports.
     Workspace(calibrated.copy(calibrated.root.with_name("copy")).root).recalibrate()
     rng, outcomes, verified, span, own = random.Random(0), Counter(), set(), 0.05, None
-    while outcomes["whole"] + outcomes["absent"] < 100 or not outcomes["whole"]:
+    while outcomes["whole"] + outcomes["absent"] < kills or not outcomes["whole"]:
         # A step that was killed is tried again in what it left behind.
         own = own or calibrated.copy(calibrated.root.with_name("copy"))
         child = start(Workspace(own.root).recalibrate)
@@ -109,6 +110,9 @@ def finishes_after(own, before, sql):
 
 @pytest.mark.parametrize(
     ("failure", "expected"), [(die, -signal.SIGKILL), (no_space, 3)], ids=["kill", "full"]
+)
+@pytest.mark.parametrize(
+    "sql", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)], indirect=True
 )
 def test_a_failure_at_each_write_loses_nothing(calibrated, sql, failure, expected):
     before, outcomes = calibrated.committed(), []

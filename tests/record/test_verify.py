@@ -6,6 +6,7 @@ from itertools import combinations, product
 
 import pytest
 from records import Rewrite
+from workbench import Bench
 
 from kappaloop import Workspace
 
@@ -217,18 +218,16 @@ def using_a_sample_twice(rewrite):
 def leaving_the_error_out_of_the_holdout(rewrite):
     in_object(5, "evidence.rows", column("side", "withheld", "i0040x"))(rewrite)
     in_object(5, "mark.rows", lambda stored: stored["data"].pop(0))(rewrite)
-    remeasure(rewrite, 5)
+    remeasure(rewrite, 5, held=59)
 
 
-def remeasure(rewrite, number):
-    """Make a look's figures, and its certificate's, those of its rewritten evidence."""
-    from kappaloop.audit.recompute import Evidence
-    from kappaloop.loop.standing import Snapshot
-    from kappaloop.record.objects import Objects
-
-    evidence = Snapshot(**rewrite.entries[number - 1]["evidence"])
-    found = Evidence(Objects(rewrite.objects)).measure(evidence, "holdout", None)
-    rewrite.entries[number - 1]["measurement"] = figures = found.model_dump(mode="json")
+def remeasure(rewrite, number, held=60):
+    """Give a look, and its certificate, the figures of a holdout on which the judge never errs."""
+    honest = Bench(rewrite.checkout.root.with_name("honest"))
+    honest.add(100 - held, split="calibration")
+    honest.add(held, split="holdout")
+    honest.run("run", code=0)
+    rewrite.entries[number - 1]["measurement"] = figures = honest.trail()[-1]["measurement"]
     in_object(number, "standing.measurement", lambda stored: stored.update(data=figures))(rewrite)
     certificate(holdout=figures)(rewrite)
 

@@ -1,18 +1,19 @@
-"""A wheel and a git URL, installed afresh and run outside the checkout."""
+"""The demo and the public data sets: in this process, and installed afresh from a wheel or git."""
 
 import json
 import os
 import re
 import shutil
 import subprocess
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
 import pytest
 import tomlkit
-from workbench import ROOT, SHARED, needs_shared
+from workbench import ROOT, SHARED, cli, needs_shared
 
 UV = os.environ.get("UV") or shutil.which("uv")
-pytestmark = pytest.mark.skipif(not UV, reason="uv is absent")
 STATES = "calibrate attribute fix recalibrate holdout-confirm frozen monitor degraded"
 
 
@@ -27,6 +28,8 @@ def run(*command, cwd, code=0):
 @pytest.fixture(scope="module")
 def place(tmp_path_factory):
     """A folder with a copy of the sources, and an environment of its own."""
+    if not UV:
+        pytest.skip("uv is absent")
     place = tmp_path_factory.mktemp("installed")
     for name in ("src", "configs", "gold"):
         shutil.copytree(ROOT / name, place / "clone" / name, ignore=lambda *_: ["__pycache__"])
@@ -37,20 +40,39 @@ def place(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def kappaloop(place):
+def installed(place):
     run(UV, "build", "--wheel", "--out-dir", place, cwd=place / "clone")
     run(UV, "pip", "install", *place.glob("*.whl"), cwd=place)
     return shutil.which("kappaloop", path=os.pathsep.join(map(str, place.glob(".venv/*"))))
 
 
-def test_the_wheel_runs_the_demo_that_the_readme_quotes(kappaloop, tmp_path):
-    shown = run(kappaloop, "demo", cwd=tmp_path)
+def in_this_process(*words, cwd, code=0):
+    with chdir(cwd):
+        done = cli(*words)
+    assert done.code == code, done.text
+    return done.out
+
+
+@pytest.fixture(params=["checkout", pytest.param("wheel", marks=pytest.mark.slow)])
+def kappaloop(request):
+    """Runs a command, and returns what it printed."""
+    if request.param == "checkout":
+        return in_this_process
+    return partial(run, request.getfixturevalue("installed"))
+
+
+@pytest.mark.slow
+def test_the_wheel_is_marked_as_typed(installed):
+    assert list(Path(installed).parents[1].rglob("kappaloop/py.typed"))
+
+
+def test_the_demo_prints_what_the_readme_quotes(kappaloop, tmp_path):
+    shown = kappaloop("demo", cwd=tmp_path)
     assert set(re.findall(r"(?m)^  \w+: ([a-z-]+), may", shown)) == set(STATES.split())
     quoted = re.search(r"(?s)```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"))[1]
     assert not [line for line in quoted.splitlines() if line not in shown.splitlines()]
-    assert list(Path(kappaloop).parents[1].rglob("kappaloop/py.typed"))
     (made,) = tmp_path.iterdir()
-    assert "verifies" in run(kappaloop, "audit", "verify", cwd=made)
+    assert "verifies" in kappaloop("audit", "verify", cwd=made)
 
 
 class Walk:
@@ -61,7 +83,7 @@ class Walk:
         self.expected = json.loads((source / "expected.json").read_text())
 
     def step(self, *words, state, code=0):
-        printed = run(self.kappaloop, *words, "--json", cwd=self.folder, code=code)
+        printed = self.kappaloop(*words, "--json", cwd=self.folder, code=code)
         (found,) = json.loads(printed)["dimensions"].values()
         assert found["state"] == state
         return found
@@ -108,7 +130,7 @@ def test_xstest(kappaloop, tmp_path):
 @needs_shared
 def test_hanna_stops_at_the_raters(kappaloop, tmp_path):
     walk = Walk(kappaloop, "hanna", tmp_path)
-    found = json.loads(run(kappaloop, "calibrate", "--json", cwd=tmp_path, code=1))["dimensions"]
+    found = json.loads(kappaloop("calibrate", "--json", cwd=tmp_path, code=1))["dimensions"]
     assert found.keys() == walk.expected.keys()
     for name, status in found.items():
         measured = status["measurement"]
@@ -116,10 +138,11 @@ def test_hanna_stops_at_the_raters(kappaloop, tmp_path):
         assert measured["humans"]["value"] == pytest.approx(walk.expected[name]["alpha"], abs=0.001)
 
 
-def test_an_install_from_a_git_url_runs_the_demo(kappaloop, place, tmp_path):
+@pytest.mark.slow
+def test_an_install_from_a_git_url_runs_the_demo(installed, place, tmp_path):
     clone, who = place / "clone", ["-c", "user.name=tester", "-c", "user.email=t@example.com"]
     for words in (["init"], ["add", "."], [*who, "commit", "-m", "Sources"]):
         run("git", *words, cwd=clone)
     run(UV, "pip", "uninstall", "kappaloop", cwd=place)
     run(UV, "pip", "install", f"git+{clone.as_uri()}", cwd=place)
-    assert "degraded, may not gate" in run(kappaloop, "demo", cwd=tmp_path)
+    assert "degraded, may not gate" in run(installed, "demo", cwd=tmp_path)

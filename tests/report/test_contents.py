@@ -4,20 +4,17 @@ import base64
 import html
 import io
 import json
+import random
 import re
 import shutil
 from datetime import timedelta
 
 import pytest
 from PIL import Image
-from workbench import Bench
+from records import Rewrite
+from workbench import ROOT, Bench
 
 import kappaloop
-from kappaloop.loop.model import canonical
-from kappaloop.loop.states import TABLE
-from kappaloop.record.entry import hash_of
-from kappaloop.report.html import images
-from kappaloop.session.step import Step, writing
 
 
 def source(bench, *arguments):
@@ -58,7 +55,11 @@ def test_a_fresh_clone_gets_the_answer_and_all_its_evidence(monitored):
         assert expected in text
     assert re.findall(r'class="box[^"]* here.*?>(\w+)</text>', page) == ["monitor"]
     drawn = re.findall(r'<g class="arrow \w+"><title>(.*?)</title>', page)
-    assert drawn == [f"{m.source} → {m.dest}: {m.step} {m.result}" for m in TABLE]
+    # The README's diagram is generated from the state table, and names a result only if it varies.
+    moves = re.findall(r"(\w+) --> (\w+): (.+)", (ROOT / "README.md").read_text("utf-8"))
+    assert [title.removesuffix(" recorded") for title in drawn] == [
+        f"{source} → {dest}: {step}".replace("_", "-") for source, dest, step in moves
+    ]
 
 
 def test_the_chart_draws_each_figure_where_its_axis_says(monitored):
@@ -156,16 +157,9 @@ def test_without_items_all_the_rest_is_shown(monitored):
 
 
 def test_a_forged_figure_overrules_a_lock_file_that_agrees(monitored):
-    entries, head = monitored.trail(), None
-    entries[0]["measurement"]["kappa"] = 0.69
-    for entry in entries:
-        entry["prev"] = head
-        entry["hash"] = head = hash_of(entry)
-    path = monitored.root / "state/quality.trail.jsonl"
-    path.write_text("".join(canonical(entry) + "\n" for entry in entries))
-    (monitored.root / "state/quality.lock.json").unlink()
-    with writing(monitored.root):  # This rebuilds the lock file.
-        pass
+    rewrite = Rewrite(monitored)
+    rewrite.entries[0]["measurement"]["kappa"] = 0.69
+    rewrite.save()
     text = words(source(monitored))
     assert "The judge may not gate" in text
     assert "line 1: entry 1" in text
@@ -198,13 +192,13 @@ def test_a_dimension_that_was_removed_leaves_a_mention(monitored):
 
 
 def test_a_long_trail_makes_no_longer_report(monitored):
+    (more := monitored.root / "more.csv").write_text("id,text,rater,label\nnew,A new item.,a,yes\n")
+    monitored.run("import", more, "--dimension", "quality", code=0)
     sizes = []
-    for _ in range(2):
-        with writing(monitored.root) as reading:
-            step = Step(reading, "quality")
-            for _ in range(250):
-                step.log("import", "recorded", "nothing new")
-            step.commit()
+    for copies in (249, 250):
+        rewrite = Rewrite(monitored)
+        rewrite.entries += [rewrite.entries[-1]] * copies
+        rewrite.save()
         page = source(monitored)
         sizes.append(len(page))
     assert sizes[1] < sizes[0] * 1.01
@@ -236,12 +230,18 @@ def test_images_are_scaled_down_and_lose_their_metadata(pictured):
     assert "gold/i0002x.jpg is not shown: it cannot be read" in words(page)
 
 
-def test_images_stop_at_the_size_bound(pictured, monkeypatch):
-    first = re.search('src="(data:.*?)"', source(pictured))[1]
-    monkeypatch.setattr(images, "MOST_BYTES", len(first))
-    page = source(pictured)
-    assert re.findall('src="(data:.*?)"', page) == [first]
-    assert "of images already" in page
+def test_images_stop_at_the_size_bound(bench):
+    """Five items are shown, with ten pictures each. Noise does not compress."""
+    names = [f"picture{n}" for n in range(10)]
+    bench.prompt.write_text(" ".join(f"{{{{ {name} }}}}" for name in ["text", *names]))
+    noise = Image.frombytes("RGB", (480, 480), random.Random(0).randbytes(480 * 480 * 3))
+    noise.save(bench.root / "gold/noise.png")
+    bench.add(60, 5, split="calibration", **dict.fromkeys(names, "gold/noise.png"))
+    bench.run("calibrate", code=0)
+    page = source(bench)
+    found = re.findall('src="(data:.*?)"', page)
+    assert len(found) == (6 << 20) // len(found[0]) < 50
+    assert "6 MB of images already" in page
 
 
 def test_where_the_raters_fail_the_judge_has_no_figures(bench):

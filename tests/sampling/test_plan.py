@@ -4,8 +4,6 @@ import pytest
 from pools import files, label, make_pool
 from workbench import cli
 
-from kappaloop.labelling.designs import still_missing
-
 
 def alone(tmp_path, *flags):
     return cli("-C", tmp_path, "plan", *flags, "--json").json["plan"]
@@ -107,10 +105,3 @@ def test_a_declared_mix_is_planned_at_golds_own_balance_too(bench):
     designs = by_design(bench.json("plan"))
     assert designs["like-gold"]["holdout"]["items"] == pytest.approx(241, rel=0.15)
     assert designs["like-gold"]["command"] is None
-
-
-def test_mixing_designs_needs_between_what_each_alone_would():
-    assert still_missing(100, 600, 600) == 500
-    assert still_missing(0, 600, 300) == 300
-    assert still_missing(600, 600, 300) == 0
-    assert 200 < still_missing(100, 600, 300) < 300

@@ -1,15 +1,16 @@
+import errno
 import json
 import random
 import shutil
 import tracemalloc
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from pools import files, label, make_pool
 from workbench import Bench, read_csv, write_csv
 
 from kappaloop import Workspace
-from kappaloop.errors import Unfinished
 
 CELLS = {("yes", "yes"): 940, ("no", "yes"): 10, ("no", "no"): 40, ("yes", "no"): 10}
 BY_FIELD = ("--verdict-field", "said")
@@ -213,11 +214,13 @@ def test_a_bad_pool_changes_nothing(bench, pool, last, message):
 
 
 def test_a_draw_that_cannot_be_recorded_leaves_no_item(frozen, pool, monkeypatch):
-    def full(*_):
-        raise Unfinished("the disk is full")
+    def full_at_the_trail(source, target, replace=Path.replace):
+        if Path(target).name == "quality.trail.jsonl":
+            raise OSError(errno.ENOSPC, "the disk is full")
+        return replace(source, target)
 
     before = files(frozen)
-    monkeypatch.setattr("kappaloop.record.trail.Trail.append", full)
+    monkeypatch.setattr(Path, "replace", full_at_the_trail)
     frozen.run("sample", pool, "--size", 40, "--name", "m", *BY_FIELD, code=3)
     assert files(frozen) == before
 

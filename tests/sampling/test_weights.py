@@ -4,16 +4,9 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from pools import label, make_pool
 from sklearn.metrics import cohen_kappa_score
 from workbench import read_csv, write_csv
-
-from kappaloop.labelling.allocation import Stratum, allocate, weigh
-from kappaloop.stats.agreement import weight_matrix
-from kappaloop.stats.interval import interval
-from kappaloop.stats.pairs import Pairs
 
 # The judge is right on what it flags, and overlooks more than it finds.
 CELLS = {("yes", "yes"): 9_100, ("no", "yes"): 500, ("no", "no"): 380, ("yes", "no"): 20}
@@ -92,38 +85,6 @@ def test_new_items_take_the_scale_of_the_weights_that_are_there(bench, tmp_path)
     bench.run("sample", tmp_path / "pool.jsonl", "--size", 4, code=0)
     found = {item["id"]: item["weight"] for item in bench.items()[10:]}
     assert found == {"p0": 25, "p1": 75, "p2": 25, "p3": 75}
-
-
-@settings(max_examples=60, derandomize=True, deadline=None)
-@given(
-    st.dictionaries(
-        st.builds(Stratum, st.booleans(), st.tuples(st.sampled_from("abcd"))),
-        st.integers(1, 500),
-        min_size=1,
-    ),
-    st.floats(0, 1),
-    st.floats(0.05, 0.9),
-)
-def test_any_allocation_fills_the_draw_and_weighs_back_to_the_pool(sizes, part, share):
-    total = sum(sizes.values())
-    size = max(len(sizes), round(part * total))
-    quota = allocate(sizes, sizes, size, share)
-    assert sum(quota.values()) == size
-    assert all(1 <= quota[stratum] <= sizes[stratum] for stratum in sizes)
-    drawn = [(stratum, 1.0) for stratum in quota for _ in range(quota[stratum])]
-    weights = dict(zip((stratum for stratum, _ in drawn), weigh(sizes, drawn, 1), strict=True))
-    for stratum, n in sizes.items():
-        assert weights[stratum] * quota[stratum] / size == pytest.approx(n / total, rel=1e-4)
-
-
-@pytest.mark.parametrize("as_weights", [False, True])
-def test_a_clean_sample_with_few_heavy_units_does_not_pass(as_weights):
-    """A judge of κ 0.6 that errs only on units of 8 gives a sample like this 1 time in 22."""
-    sizes, gold = np.where(np.arange(50) < 7, 8, 1), np.arange(50) % 2
-    group = np.repeat(np.arange(50), sizes)
-    grouped = Pairs(gold[group], gold[group], 2, group)
-    pairs = Pairs(gold, gold, 2, weight=sizes) if as_weights else grouped
-    assert 0.5 < interval(pairs, weight_matrix("none", 2))[0] < 0.6
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -5,7 +5,7 @@ from pytest import approx
 from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 from stats.tables import PLAIN, noisy
 
-from kappaloop.errors import InputError
+from kappaloop import KappaloopError
 from kappaloop.stats.agreement import (
     ac1,
     agreement,
@@ -85,7 +85,7 @@ def test_cost_matrix_has_gold_in_rows():
     ["cubic", [[0, 1]], [[0, 1], [1]], [[1, 1], [1, 0]], [[0, -1], [1, 0]], [[0, 0], [0, 0]]],
 )
 def test_bad_weights_are_refused(weights):
-    with pytest.raises(InputError):
+    with pytest.raises(KappaloopError):
         weight_matrix(weights, 2)
 
 

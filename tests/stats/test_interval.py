@@ -192,3 +192,13 @@ def test_one_more_light_error_never_raises_the_lower_bound(weights):
     tables = [[[200, alarms], [0, 60 - alarms]] for alarms in range(0, 12, 2)]
     lows = [interval(by_verdict(table, weights), PLAIN)[0] for table in tables]
     assert lows == sorted(lows, reverse=True)
+
+
+@pytest.mark.parametrize("as_weights", [False, True])
+def test_a_clean_sample_with_few_heavy_units_does_not_pass(as_weights):
+    """A judge of κ 0.6 that errs only on units of 8 gives a sample like this 1 time in 22."""
+    sizes, gold = np.where(np.arange(50) < 7, 8, 1), np.arange(50) % 2
+    group = np.repeat(np.arange(50), sizes)
+    grouped = Pairs(gold[group], gold[group], 2, group)
+    pairs = Pairs(gold, gold, 2, weight=sizes) if as_weights else grouped
+    assert 0.5 < interval(pairs, weight_matrix("none", 2))[0] < 0.6

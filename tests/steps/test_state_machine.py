@@ -8,6 +8,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -141,9 +142,13 @@ class Loop(RuleBasedStateMachine):
             assert self.bench.trail()[-1]["standing"]["state"] in ("frozen", "monitor")
 
 
-def test_no_walk_earns_a_false_certificate_or_shows_the_holdout():
+@pytest.mark.parametrize(
+    ("walks", "states", "gated"), [(4, 4, 3), pytest.param(25, 7, 20, marks=pytest.mark.slow)]
+)
+def test_no_walk_earns_a_false_certificate_or_shows_the_holdout(walks, states, gated):
+    SEEN.update(states=set(), gated=0)
     Loop.TestCase.settings = settings(
-        max_examples=25,
+        max_examples=walks,
         stateful_step_count=25,
         deadline=None,
         derandomize=True,
@@ -152,4 +157,4 @@ def test_no_walk_earns_a_false_certificate_or_shows_the_holdout():
         suppress_health_check=list(HealthCheck),
     )
     Loop.TestCase().runTest()
-    assert len(SEEN["states"]) >= 7 and SEEN["gated"] > 20, "the walks were too shallow to tell"
+    assert len(SEEN["states"]) >= states and SEEN["gated"] > gated, f"too shallow to tell: {SEEN}"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kappaloop.errors import InputError
+from kappaloop import KappaloopError
 from kappaloop.improve.prompt_edit import Section, append_to_section
 from kappaloop.workspace.prompt import Prompt
 
@@ -49,5 +49,5 @@ def test_a_new_heading_goes_in_its_usual_place() -> None:
     [("# Role\n```\n{{ q }}", "Rule.", "left open"), ("{{ q }}", " \n\x00", "no text")],
 )
 def test_an_edit_that_cannot_be_made_is_refused(prompt: str, addition: str, cause: str) -> None:
-    with pytest.raises(InputError, match=cause):
+    with pytest.raises(KappaloopError, match=cause):
         append_to_section(prompt, "rubric", addition)

@@ -6,8 +6,8 @@ from datetime import UTC, date, datetime, time, timedelta
 
 import pytest
 import time_machine
-from gating.github_runner import Hub
 from loopback import Http, Loopback
+from production.github_runner import Hub
 from workbench import Bench
 
 from kappaloop import Workspace
@@ -53,6 +53,24 @@ def diary():
         yield Diary(clock)
 
 
+def test_a_month(tmp_path, diary):
+    diary.on("01-06")
+    hub, bench = start(tmp_path, "evals/judges")
+    diary.on("02-03")
+    bench.add(40, 1, sample="2025-02")
+    hub.push()
+    done = hub.run("monthly", "main")
+    assert done.failed == [] and hub.posts == [], done.log
+    hub.pull()
+    assert (bench.state, bench.trail()[-1]["actor"]) == ("monitor", "github-actions")
+    hub.git("switch", "--create", "rubric")
+    bench.edit_prompt()
+    bench.rejudge(wrong=bench.side("calibration")[:1])
+    hub.push()
+    assert hub.run("check", "rubric").failed == [CHECK]
+
+
+@pytest.mark.slow
 def test_a_year(tmp_path, diary):
     diary.on("01-06")
     hub, bench = start(tmp_path, "evals/judges")

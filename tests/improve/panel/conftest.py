@@ -5,6 +5,7 @@ import re
 
 import pytest
 from loopback import Loopback, verdict
+from remembered import remembered_intervals  # noqa: F401
 from workbench import Bench, other, write_csv
 
 

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 from loopback import Loopback
+from remembered import remembered_intervals  # noqa: F401
 from support_desk import desk, follows_rules
 from workbench import Bench
 

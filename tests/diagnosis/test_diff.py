@@ -1,7 +1,6 @@
 import pytest
 
-from kappaloop import Workspace
-from kappaloop.errors import InputError
+from kappaloop import KappaloopError, Workspace
 
 
 def second_version(bench, wrong, change):
@@ -69,7 +68,7 @@ def test_relabelling_gives_the_judge_no_credit(planted):
 
 
 def test_an_unknown_or_unmeasured_version(planted):
-    with pytest.raises(InputError, match=r"no version v2\. It has v1"):
+    with pytest.raises(KappaloopError, match=r"no version v2\. It has v1"):
         Workspace(planted.root).audit_diff("v1", "v2")
     planted.run("attribute")
     planted.set("judge.model", "simulated-2")

@@ -5,15 +5,11 @@ import os
 import pty
 import subprocess
 import sys
-import threading
+from urllib.parse import urlsplit
 
 import pytest
 from browser import chromium, page  # noqa: F401
-from werkzeug.serving import make_server
-
-from kappaloop.labelling.labelling_session import LabellingSession
-from kappaloop.web.app import create_app
-from kappaloop.web.server import people_at
+from label_server import Client, serve  # noqa: F401
 
 RULE = "A promise of a refund is never acceptable."
 
@@ -124,16 +120,23 @@ def test_a_person_resolves_in_a_terminal(disputed):
 
 
 @pytest.fixture
-def links(disputed):
+def links(disputed, serve):  # noqa: F811
     disputed.run("panel", code=0)
-    desk = LabellingSession(disputed.root, [], ["c"])
-    people = people_at(desk, "lead")
-    served = make_server("127.0.0.1", 0, create_app(desk, people, "127.0.0.1"), threaded=True)
-    threading.Thread(target=served.serve_forever, daemon=True).start()
-    yield {person.name: f"http://127.0.0.1:{served.port}/{person.token}" for person in people}
-    served.shutdown()
+    return serve("--rater", "c", "--adjudicator", "lead", anew=True).links
 
 
+def test_the_adjudicator_resolves_over_http_and_a_rater_cannot(disputed, serve):  # noqa: F811
+    disputed.run("panel", code=0)
+    server = serve("--rater", "c", "--adjudicator", "lead")
+    client = Client(server.port)
+    rater, lead = (f"{urlsplit(server.links[name]).path}/disputes" for name in ("c", "lead"))
+    ruling = {"dimension": "quality", "item": "i0000x#3", "label": "no", "note": RULE}
+    assert client.post(f"{rater}/resolve", ruling).status_code == 403
+    assert "8 items fixed, 0 broken" in client.post(f"{lead}/resolve", ruling).text
+    assert (disputed.trail()[-1]["actor"], disputed.trail()[-1]["why"]) == ("lead", RULE)
+
+
+@pytest.mark.slow
 def test_the_adjudicator_resolves_on_the_page_and_a_rater_cannot(disputed, page, links):  # noqa: F811
     assert page.request.get(f"{links['c']}/disputes/").status == 403
     page.goto(links["lead"])

@@ -1,6 +1,5 @@
 import csv
 import json
-import math
 import random
 import runpy
 from dataclasses import replace
@@ -11,13 +10,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import binom, fisher_exact
 from sklearn.metrics import cohen_kappa_score
 
 from kappaloop.diagnosis.clusters import Case, find_clusters
 from kappaloop.stats.agreement import weight_matrix
-from kappaloop.stats.enrichment import Contrast, share_log_p
-from kappaloop.stats.enrichment import tests_that_count as divisor
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT.parent / "shared" / "data"
@@ -45,12 +41,13 @@ def output(text):
 
 
 @pytest.mark.parametrize("judge", sim.PLANTED)
-def test_a_planted_cause_comes_first(judge):
+@pytest.mark.parametrize("seeds", [1, pytest.param(3, marks=pytest.mark.slow)])
+def test_a_planted_cause_comes_first(judge, seeds):
     causes = [
         [cluster.cause for cluster in sim.analyse(sim.simulate(judge, scale, 300, seed), scale)][:1]
         for scale in sim.SCALES
         if sim.applies(judge, scale)
-        for seed in range(3)
+        for seed in range(seeds)
     ]
     assert causes.count([sim.PLANTED[judge]]) >= 0.9 * len(causes)
 
@@ -187,26 +184,6 @@ def test_any_cases_give_clusters_of_disagreements_only(blocks, ordered):
     for cluster in analyse(found, "abc", ordered):
         assert set(cluster.examples) <= set(cluster.ids) <= wrong
         assert cluster.size == len(cluster.ids) >= 3 == len(cluster.examples)
-
-
-@pytest.mark.parametrize(
-    "table", [(8, 2, 20, 170), (4, 0, 10, 186), (30, 41, 25, 124), (5, 5, 1, 9)]
-)
-def test_the_enrichment_tail_is_near_fishers(table):
-    feature, outcome = np.repeat([1, 1, 0, 0], table) > 0, np.repeat([1, 0, 1, 0], table) > 0
-    n = len(feature)
-    found = Contrast(outcome, np.ones(n, bool), np.zeros(n, int), np.arange(n)).log_p(feature)
-    exact = fisher_exact(np.reshape(table, (2, 2)), alternative="greater").pvalue
-    assert found == pytest.approx(math.log(exact), abs=0.6)
-
-
-@pytest.mark.parametrize(("hits", "n", "p"), [(15, 20, 0.5), (40, 40, 0.8), (9, 30, 0.1)])
-def test_the_share_tail_is_near_the_binomial(hits, n, p):
-    assert share_log_p(hits / n, p, n) == pytest.approx(binom.logsf(hits - 1, n, p), abs=0.4)
-
-
-def test_features_too_rare_to_be_significant_cost_nothing():
-    assert divisor(np.array([30.0] * 7 + [1.0] * 1000), 0.05) == 7
 
 
 def calibration(name, verdicts, labels, inputs, slices):

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from loopback import Http, Says, answer_in_process, verdict
+from loopback import Http, Loopback, Says, answer_in_process, verdict
 from support_desk import (
     MODEL,
     PROMPT,
@@ -274,3 +274,32 @@ def test_where_it_cannot_work_it_says_why_and_is_not_offered(bench, tmp_path, se
     split.flip(split.labels, *(item["id"] for item in split.items()[:30]), rater="rater-1")
     assert "suggest" not in split.json("run", code=1)["advice"]
     assert "the raters disagree" in split.run("suggest", code=2).err
+
+
+def test_a_named_member_drafts_on_its_own_server(tmp_path, server, quick):
+    bench = desk(tmp_path, calibration=40, holdout=0)
+    with Loopback(follows_rules) as own:
+        members = [{"model": "openai:hosted"}, {"model": "openai:own", "base_url": own.url}]
+        bench.set("judge.model", None)
+        bench.set("judge.vote", "majority")
+        bench.set("judge.members", members)
+        bench.run("run", code=1)
+        bench.run("suggest", "--model", "openai:own", code=0)
+        assert {call.body["model"] for call in own.calls} == {"own"} and not server.calls
+    bench.run("suggest", code=0)
+    assert {call.body["model"] for call in server.calls} == {"hosted"}
+
+
+@pytest.mark.parametrize(
+    "model", ["openai:gpt-4o-mini", "openrouter:qwen/qwen3-32b", "anthropic:claude-haiku-4-5"]
+)
+def test_each_provider_drafts_to_a_closed_schema(due, server, quick, model):
+    answers = iter([json.dumps({"explanation": "Because.", "addition": RULE}), '{"other": 1}'])
+    server.answer = lambda call: next(answers) if is_draft(call) else follows_rules(call)
+    run = due.run("suggest", "--model", model, "--json", code=0).json
+    found = run["dimensions"]["quality"]
+    assert [c["text"] for c in found["suggestion"]["candidates"] if c["drafted_by"]] == [RULE]
+    assert f"{model} gave no usable draft" in found["notes"][0]
+    assert "{{ text }}" in server.calls[0].data["prompt"]
+    assert "'additionalProperties': False" in str(server.calls[0].body)
+    assert (len(server.calls), run["usage"]["input_tokens"]) == (2, 200)

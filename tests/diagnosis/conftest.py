@@ -1,4 +1,5 @@
 import pytest
+from remembered import remembered_intervals  # noqa: F401
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+from remembered import remembered_intervals  # noqa: F401
