@@ -20,7 +20,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from loopback import Loopback
 
-from kappaloop.judges.runner import Budget, ask
+from kappaloop.judges.runner import ask
+from kappaloop.judges.budget import Budget
 from kappaloop.workspace.dimension import read_dimension
 from kappaloop.workspace.items import Item
 

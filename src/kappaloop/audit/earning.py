@@ -78,13 +78,13 @@ def _require_certificate(
     after, objects = entry.standing, stored.objects
     assert entry.evidence
     certificate = objects.get(Certificate, str(after.certificate))
-    judge = stored.setup(entry.evidence.setup).config.judge
+    judge = stored.judge(entry.evidence.setup)
     borne_out = {
         "version": certificate.version == after.version,
         "judge": certificate.fingerprints.get("judge") == after.stamp(str(after.judge)),
-        "model": certificate.model == judge.model,
-        "source of verdicts": (certificate.verdicts_from == "outside") == any(judge.filed),
-        "members": certificate.members == (after.weights or dict.fromkeys(judge.names, 1.0)),
+        "model": certificate.model == judge.dimension.config.judge.model,
+        "source of verdicts": certificate.verdicts_from == judge.origin,
+        "members": certificate.members == judge.weights(after),
         "date": abs(certificate.issued - entry.at) <= CLOCK_SKEW,
         "holdout figures": certificate.holdout == entry.measurement,
         "calibration figures": (

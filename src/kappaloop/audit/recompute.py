@@ -3,13 +3,14 @@
 import math
 from functools import lru_cache
 
+from kappaloop.judges.kinds import judge_for
+from kappaloop.judges.protocol import Judge
 from kappaloop.loop.gate import measure
 from kappaloop.loop.measurement import Measurement
-from kappaloop.loop.panel import decide, fit_weights
-from kappaloop.loop.rows import CALIBRATION, on
+from kappaloop.loop.rows import on
 from kappaloop.loop.standing import Snapshot, Standing
 from kappaloop.record.objects import Objects
-from kappaloop.workspace.dimension import Setup
+from kappaloop.workspace.dimension import Dimension, Setup
 
 TOLERANCE = 1e-6
 """Another machine's arithmetic may differ in the last digits. A gate's result may not differ."""
@@ -36,20 +37,12 @@ class StoredEvidence:
         rows = self.objects.rows(evidence.rows)
         return measure(self.setup(evidence.setup).config, rows, side, must_hold)
 
-    def votes_hold(self, evidence: Snapshot, side: str, standing: Standing) -> bool:
-        """Whether a panel's verdicts, and any weights that it fitted, follow from its votes."""
-        config = self.setup(evidence.setup).config
-        if not config.judge.members:
-            return True
-        names, rows = config.judge.names, on(side, self.objects.rows(evidence.rows))
-        weights = [standing.weights.get(name, 1.0) for name in names]
-        if any(len(row.votes) != len(names) for row in rows):
-            return False
-        if side == CALIBRATION and config.judge.vote == "weighted" and rows:
-            fitted, unseen = fit_weights(config, rows)
-            same = all(abs(a - b) < 1e-3 for a, b in zip(fitted, weights, strict=True))
-            return same and all(row.verdict == unseen[row.id] for row in rows)
-        return decide(config, [row.votes for row in rows], weights) == [r.verdict for r in rows]
+    def judge(self, digest: str) -> Judge:
+        return judge_for(Dimension(self.objects.folder, "", self.setup(digest)))
+
+    def verdicts_hold(self, evidence: Snapshot, side: str, standing: Standing) -> bool:
+        rows = on(side, self.objects.rows(evidence.rows))
+        return self.judge(evidence.setup).bears_out(rows, side, standing)
 
 
 def difference(recorded: Measurement, found: Measurement) -> str | None:

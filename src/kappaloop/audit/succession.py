@@ -135,7 +135,9 @@ def _require_measured(stored: StoredEvidence, before: Standing, entry: Entry) ->
         "names another measurement than its own",
     )
     if not found.raters_failed:
-        require(stored.votes_hold(evidence, side, after), "has verdicts that its votes do not give")
+        require(
+            stored.verdicts_hold(evidence, side, after), "has verdicts that its votes do not give"
+        )
     if side != SAMPLE:
         require(after.snapshot == after.measured == evidence, "keeps other files than it measured")
 

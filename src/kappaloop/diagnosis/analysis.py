@@ -13,7 +13,6 @@ from kappaloop.loop.quotes import quotes
 from kappaloop.loop.rows import HOLDOUT, Row, group_numbers
 from kappaloop.record.entry import Entry
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.hints import is_program
 from kappaloop.workspace.dimension import Setup
 
 _EARLIER_VERSIONS = 8
@@ -28,7 +27,7 @@ def clusters_of(view: DimensionView, found: Evidence | None = None) -> list[Clus
     cases = to_cases(config, rows, found.inputs, found.explanations, _earlier(view, found))
     ordered = config.ordered
     clusters = find_clusters(cases, config.labels, costs(config), ordered=ordered, mix=config.mix)
-    fixes = FOR_PROGRAM if is_program(view) else {}
+    fixes = {} if view.judge.follows_prompt else FOR_PROGRAM
     return [replace(c, fix=fixes.get(c.cause, c.fix)) for c in clusters]
 
 

@@ -1,14 +1,16 @@
 """The items on which the judge and gold differ. Never a held-out one."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
 from kappaloop.errors import InputError
+from kappaloop.judges.judge_run import JudgeRun
+from kappaloop.judges.kinds import judge_for
 from kappaloop.loop.model import Model
 from kappaloop.loop.rows import QUOTED, UNANSWERED, Row
 from kappaloop.loop.sides import visible
 from kappaloop.record.entry import Entry
-from kappaloop.session.asking import Asking
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.workspace.config import Config
 from kappaloop.workspace.dimension import Dimension, Setup
@@ -78,8 +80,9 @@ def evidence(view: DimensionView) -> Evidence | None:
         id_: {name: str(item.fields.get(name, "")) for name in names or item.fields}
         for id_, item in intact.items()
     }
-    then = Asking(view, Dimension(view.workspace.root, view.name, setup), entry.standing, folders)
-    verdicts: dict[str, Verdict] = {}
+    judge = judge_for(Dimension(view.workspace.root, view.name, setup))
+    then = JudgeRun(judge, entry.standing, view.workspace, folders)
+    verdicts: Mapping[str, Verdict] = {}
     with suppress(InputError):  # Explanations help, but their file may be gone or changed.
         verdicts = then.known(list(intact.values()))
     explanations = {

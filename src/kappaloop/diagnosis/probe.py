@@ -18,9 +18,10 @@ from kappaloop.diagnosis.probe_runs import (
     read_answers,
     read_rewording,
     reframe,
+    sends_prompt,
 )
 from kappaloop.errors import InputError, Refused
-from kappaloop.judges.runner import Budget
+from kappaloop.judges.budget import Budget
 from kappaloop.loop.gate import point, to_pairs
 from kappaloop.loop.model import Model, fingerprint
 from kappaloop.loop.rows import Row
@@ -30,6 +31,7 @@ from kappaloop.session.judging import adopt_judge, recall
 from kappaloop.session.results import Usage
 from kappaloop.session.step import Options, Step
 from kappaloop.session.workspace_files import WorkspaceFiles
+from kappaloop.workspace.gold import GOLD
 
 LIVE_ITEMS = 200
 KINDS = {"position": "swapped", "repeatability": "repeat", "rewording": "reworded"}
@@ -100,7 +102,7 @@ def _probe(asker: Asker, files: Mapping[str, Path]) -> Probe:
     dimension, command = step.dimension, hint(step, thorough=False)[1]
     # Every file is read before the first call is paid for.
     wording = files.get("rewording") if is_prompt(files.get("rewording")) else None
-    prompt = read_rewording(wording, dimension) if wording else None
+    prompt = read_rewording(wording, step.judge) if wording else None
     runs = {kind: read_answers(path, dimension) for kind, path in files.items() if path != wording}
     skipped, recorded = _not_possible(step, files), set(runs)
 
@@ -108,7 +110,7 @@ def _probe(asker: Asker, files: Mapping[str, Path]) -> Probe:
     rows = recall(step, step.rows())
     quoted = {id_ for ids in quoted_by(step, dimension.setup) for id_ in ids}
     shown = [r for r in visible(step.sides, rows) if r.gold is not None and r.id not in quoted]
-    if dimension.config.judge.recorded:
+    if not step.judge.live:
         base = _recorded(step, rows)
     else:
         base, asked = _ask(asker, shown, [k for k in KINDS if k not in {*skipped, *runs}], prompt)
@@ -144,9 +146,7 @@ def _recorded(step: Step, rows: Sequence[Row]) -> Answers:
     if answers := {row.id: row.verdict for row in rows if row.verdict is not None}:
         return answers
     problem = "has no verdict on a labelled item. Save the judge's verdicts there (id,label)."
-    raise InputError.at(
-        step.workspace.root / str(step.dimension.config.judge.verdicts), None, problem
-    )
+    raise InputError.at(step.workspace.root / str(step.judge.own_file(GOLD)), None, problem)
 
 
 def _ask(
@@ -176,16 +176,15 @@ def _no_items(step: Step) -> str:
 
 
 def _not_possible(step: Step, files: Mapping[str, Path]) -> dict[str, str]:
-    judge, skipped = step.dimension.config.judge, {}
-    commands = any(source.command for source in judge.sources)
+    judge, skipped = step.judge, {}
     for kind, option in KINDS.items():
         if kind in files:
             continue
         if kind == "position" and not _pair(step):
             skipped[kind] = "The labels do not pick between two inputs."
-        elif any(judge.filed) or files:
+        elif judge.files(GOLD) or files:
             skipped[kind] = f"Give that run's verdicts with --{option} FILE."
-        elif kind == "rewording" and (commands or step.dimension.prompt is None):
+        elif kind == "rewording" and not sends_prompt(judge):
             skipped[kind] = f"The prompt is your program's own. Use --{option} FILE."
     return skipped
 

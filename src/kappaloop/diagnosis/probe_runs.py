@@ -6,9 +6,10 @@ from pathlib import Path
 
 from kappaloop.errors import InputError
 from kappaloop.files.tables import read_text
-from kappaloop.judges.runner import Budget
+from kappaloop.judges.budget import Budget
+from kappaloop.judges.judge_run import JudgeRun
+from kappaloop.judges.protocol import Judge
 from kappaloop.loop.rows import UNANSWERED
-from kappaloop.session.asking import Asking
 from kappaloop.session.step import Step
 from kappaloop.workspace.dimension import Dimension
 from kappaloop.workspace.items import Item
@@ -34,10 +35,10 @@ class Asker:
     foreseen: Budget = field(default_factory=Budget)
 
     def plain(self, items: Sequence[Item]) -> Answers:
-        return self._ask(Asking.of(self.step), items)
+        return self._ask(self.step.judge_run(), items)
 
     def repeated(self, items: Sequence[Item]) -> Answers:
-        return self._ask(replace(Asking.of(self.step), cached=False), items)
+        return self._ask(replace(self.step.judge_run(), cached=False), items)
 
     def swapped(self, items: Sequence[Item], pair: Mapping[str, str]) -> Answers:
         """`pair` has the input that each of two labels picks. The answers are mapped back."""
@@ -46,18 +47,18 @@ class Asker:
             replace(item, fields=item.fields | {one: item.fields[other], other: item.fields[one]})
             for item in items
         ]
-        answers = self._ask(replace(Asking.of(self.step), alteration="swapped"), turned)
+        answers = self._ask(replace(self.step.judge_run(), alteration="swapped"), turned)
         back = {first: second, second: first}
         return {id_: back.get(label, label) for id_, label in answers.items()}
 
     def reworded(self, items: Sequence[Item], prompt: str) -> Answers:
-        return self._ask(Asking.of(self.step, self.step.dimension.with_prompt(prompt)), items)
+        return self._ask(self.step.judge_run(self.step.dimension.with_prompt(prompt)), items)
 
-    def _ask(self, asking: Asking, items: Sequence[Item]) -> Answers:
+    def _ask(self, run: JudgeRun, items: Sequence[Item]) -> Answers:
         if self.step.options.dry_run:
-            asking.foresee(items, self.foreseen)
+            run.foresee(items, self.foreseen)
             return {}
-        return answers_of(asking.verdicts(items, self.step.options.budget))
+        return answers_of(run.verdicts(items, self.step.options.budget))
 
 
 def answers_of(verdicts: Mapping[str, Verdict]) -> Answers:
@@ -76,9 +77,14 @@ def is_prompt(path: Path | None) -> bool:
     return path is not None and path.suffix.lower() == ".md"
 
 
-def read_rewording(path: Path, dimension: Dimension) -> str:
-    judge = dimension.config.judge
-    if any(own.recorded or own.command for own in judge.sources) or dimension.prompt is None:
+def sends_prompt(judge: Judge) -> bool:
+    """Whether a reworded prompt would reach every source."""
+    return len(judge.models) == len(judge.sources) and judge.dimension.prompt is not None
+
+
+def read_rewording(path: Path, judge: Judge) -> str:
+    dimension = judge.dimension
+    if not sends_prompt(judge) or dimension.prompt is None:
         problem = (
             f"is a prompt, but kappaloop does not send {dimension.name}'s prompt itself. "
             "Run the reworded judge, and give its verdicts as a file with the columns id,label."

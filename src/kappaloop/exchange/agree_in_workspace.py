@@ -10,7 +10,7 @@ from kappaloop.exchange.formats.pairing import Paired
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, group_numbers
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.config import Config
-from kappaloop.workspace.gold import GOLD, LABELS, SAMPLES, VERDICTS
+from kappaloop.workspace.gold import GOLD, LABELS, SAMPLES
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,8 @@ class EnclosingWorkspace:
         return verdicts, replace(options, dimension=names)
 
     def _recorded(self, name: str) -> Path | None:
-        file = self.workspace.dimension(name).config.judge.verdicts
-        path = file if self.folder == GOLD else f"{self.folder}/{VERDICTS}"
-        return (self.root / path).resolve() if file and path else None
+        path = self.workspace.judge(name).own_file(self.folder)
+        return (self.root / path).resolve() if path else None
 
     def own(self, found: Imported) -> GoldDimension | None:
         """The dimension whose labels these are: it has most of their items, and their scale."""

@@ -5,6 +5,17 @@ from typing import TYPE_CHECKING
 from kappaloop.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from kappaloop.judges import budget, calls, collect, command, images, models, providers, runner  # noqa: F401
+    from kappaloop.judges import (  # noqa: F401
+        budget,
+        calls,
+        collect,
+        endpoint,
+        images,
+        models,
+        program,
+        providers,
+        replies,
+        request,
+    )
 else:
     __getattr__ = on_first_use(__name__)

@@ -1,18 +1,11 @@
 """What a model id says, and whether a judge's config can be run. Nothing here makes a call."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from kappaloop.errors import InputError
-
-if TYPE_CHECKING:
-    from kappaloop.workspace.config import JudgeConfig
-    from kappaloop.workspace.dimension import Dimension
+from kappaloop.workspace.config import JudgeConfig
 
 PROVIDERS = {
     "openrouter": "https://openrouter.ai/api/v1",
@@ -79,33 +72,9 @@ def family(model: str) -> str | None:
     return min(found)[1] if found else _MAKERS.get(maker, name or None)
 
 
-def validate(dimension: Dimension) -> None:
-    """Raise InputError for a judge that cannot be run, or whose config holds a secret."""
-    judge = dimension.config.judge
-    problems = list(_secrets(judge))
-    if judge.members:
-        for source in dimension.sources:
-            validate(source)
-    elif not (judge.recorded or judge.command):
-        problems += call_problems(judge)
-        if not dimension.setup.prompt:
-            problems.append(
-                'a live judge needs `prompt = "FILE"`, and text in that file. For a prompt that '
-                "is kept elsewhere, add `verdicts` or `command`."
-            )
-        elif not dimension.inputs:
-            problems.append(
-                "the judge would see nothing of an item. Put a {{ field }} in the prompt, or set "
-                '`inputs = ["FIELD"]` at the top of the file.'
-            )
-    if problems:
-        path = dimension.root / "configs" / f"{dimension.name}.toml"
-        raise InputError.at(path, None, problems[0])
-
-
 def call_problems(judge: JudgeConfig) -> Iterator[str]:
     """Why this model cannot be called, whatever it is asked."""
-    yield from _secrets(judge)
+    yield from secrets_in(judge)
     provider, name = split_model(judge.model)
     if not provider or not name.strip():
         near = get_close_matches(judge.model.partition(":")[0].lower(), PROVIDERS, n=1)
@@ -133,7 +102,7 @@ def is_url(url: str) -> bool:
     return sound and url.isprintable() and " " not in url
 
 
-def _secrets(judge: JudgeConfig) -> Iterator[str]:
+def secrets_in(judge: JudgeConfig) -> Iterator[str]:
     if set(judge.base_url or "") & set("@?#"):
         yield (
             "`base_url` may hold no user name, password or query, since configs are committed. "

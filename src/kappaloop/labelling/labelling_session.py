@@ -77,8 +77,8 @@ class LabellingSession:
     @property
     def panels(self) -> list[str]:
         """The dimensions whose disputes can be shown, which are on gold's items alone."""
-        configs = {name: own.config for name, own in self.folder.dimensions.items()}
-        return [name for name in self.names if self._path == GOLD and configs[name].judge.members]
+        voting = (n for n in self.names if len(self.folder.workspace.judge(n).sources) > 1)
+        return list(voting) if self._path == GOLD else []
 
     def handle(self, id_: str) -> str:
         """What a page knows an item by. An id can give away a side, a verdict or an anchor."""

@@ -75,13 +75,10 @@ def sample(workspace: WorkspaceFiles, names: Sequence[str], pool: Pool, request:
     notes = notes_on(steps, drawing, picks, weights, folder)
     with staging(workspace.root) as stage:
         for step in steps:
-            judge = step.dimension.config.judge
-            if judge.members:
+            if not (file := step.judge.own_file(folder)):
                 notes += _members_lacking(step, folder, picks)
-            elif judge.recorded and (
-                lacking := carry_verdicts(stage, step, folder, pool, picks, lead=step is steps[0])
-            ):
-                notes.append(_add_verdicts(step, "judge", lacking, judge.file_of(judge, folder)))
+            elif lacking := carry_verdicts(stage, step, file, pool, picks, lead=step is steps[0]):
+                notes.append(_add_verdicts(step, "judge", lacking, file))
         anchors = add_anchors(stage, steps, folder) if request.name and not there else 0
         add_items(stage, folder, picks, weights, lead.config.encoding)
         _record(steps, request, drawing, picks, weights)
@@ -101,11 +98,9 @@ def sample(workspace: WorkspaceFiles, names: Sequence[str], pool: Pool, request:
 
 def _members_lacking(view: DimensionView, folder: str, picks: Sequence[Pick]) -> Iterator[str]:
     """The pool's verdicts are the whole panel's, so none is carried to a member's file."""
-    judge = view.dimension.config.judge
-    for name, member in zip(judge.names, judge.members, strict=True):
-        have = view.recorded(folder, member)
-        if member.recorded and (lacking := sum(pick.item.id not in have for pick in picks)):
-            yield _add_verdicts(view, f"member {name}", lacking, judge.file_of(member, folder))
+    for source, file in view.judge.files(folder):
+        if lacking := sum(pick.item.id not in view.filed(file) for pick in picks):
+            yield _add_verdicts(view, f"member {source.member}", lacking, file)
 
 
 def _add_verdicts(view: DimensionView, whose: str, lacking: int, file: str) -> str:

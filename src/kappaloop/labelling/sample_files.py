@@ -18,7 +18,7 @@ from kappaloop.labelling.sample_draw import Pick
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.sides import visible
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.workspace.gold import GOLD, ITEMS, VERDICTS
+from kappaloop.workspace.gold import GOLD, ITEMS
 from kappaloop.workspace.items import read_items
 from kappaloop.workspace.pool import Pool
 
@@ -94,17 +94,16 @@ def add_items(
 
 
 def carry_verdicts(
-    stage: Stage, view: DimensionView, folder: str, pool: Pool, picks: Sequence[Pick], *, lead: bool
+    stage: Stage, view: DimensionView, file: str, pool: Pool, picks: Sequence[Pick], *, lead: bool
 ) -> int:
     """Put a recorded judge's verdicts where the loop reads them. Returns how many are missing."""
-    config, have = view.dimension.config, view.recorded(folder)
+    config, have = view.dimension.config, view.filed(file)
     if pool.verdicts:
         rows = pool.verdict_rows(view.name, dict.fromkeys(p.item.id for p in picks), lead)
     elif pool.verdict_field and lead:
         rows = [{"id": pick.item.id, "label": pick.verdict or ""} for pick in picks]
     else:
         rows = []
-    file = str(config.judge.verdicts) if folder == GOLD else f"{folder}/{VERDICTS}"
     match = view.dimension.scale.match
     if clashes := sum(r["id"] in have and have[r["id"]].label != match(r["label"]) for r in rows):
         problem = (

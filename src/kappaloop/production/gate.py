@@ -129,7 +129,7 @@ def _gate(
             f"those of {config.judge.model} {status.version}."
         )
     command = status.next
-    if status.may_gate and unfit and not config.judge.recorded:
+    if status.may_gate and unfit and workspace.judge(name).live:
         command = f"kappaloop judge ITEMS {name} --output VERDICTS"
     elif status.may_gate:
         command = f"kappaloop status {name}"
@@ -153,7 +153,7 @@ def _unfit(view: DimensionView, certificate: Certificate, rows: Sequence[_Stated
             f"{others:,} of {count(len(rows), 'verdict')} came from another fingerprint than the "
             f"certified {certificate.version}'s ({own[:12]})"
         )
-    if not view.dimension.config.judge.recorded and not all(row.fingerprint for row in rows):
+    if view.judge.live and not all(row.fingerprint for row in rows):
         return "a verdict has no fingerprint, so nothing shows that the certified judge gave it"
     if strangers := other_served(view, {row.served for row in rows}):
         return f"the provider served {listing(strangers)}, and not {listing(certificate.served)}"

@@ -85,14 +85,10 @@ def _items(view: DimensionView, folder: str | None) -> list[Item]:
 
 
 def _advice(views: Sequence[DimensionView], folder: str | None) -> str:
-    judges = [view.dimension.config.judge for view in views]
-    files = [j.file_of(own, folder or GOLD) for j in judges for own in j.sources if own.recorded]
+    found = [file for view in views for file in view.judge.files(folder or GOLD)]
+    files = [file.path for file in found]
     if not files:
         return "kappaloop calls this judge itself. To use outside verdicts, set [judge] `verdicts`."
     columns = "id,dimension,label" if len(views) > 1 else "id,label"
-    whose = (
-        "each recorded member's"
-        if any(j.members and any(j.filed) for j in judges)
-        else "the judge's"
-    )
+    whose = "each recorded member's" if any(file.source.member for file in found) else "the judge's"
     return f"Save {whose} answers in {', '.join(dict.fromkeys(files))}, with the columns {columns}."

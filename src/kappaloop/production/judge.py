@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from shlex import quote
@@ -11,24 +11,24 @@ from typing import Any
 
 from kappaloop.errors import InputError, Refused
 from kappaloop.files.writing import csv_text, write_atomic
-from kappaloop.judges.models import floating, validate
-from kappaloop.judges.runner import Budget, Cache
+from kappaloop.judges.budget import Budget
+from kappaloop.judges.judge_run import JudgeRun
+from kappaloop.judges.models import floating
+from kappaloop.judges.protocol import Judge
 from kappaloop.loop.model import Model
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT
 from kappaloop.loop.wording import count, listing
 from kappaloop.production.gate import outside_corpus
 from kappaloop.production.output import JSONL, jsonl_text, require_output
 from kappaloop.production.pass_rates import Tally, other_served, tally
-from kappaloop.session.asking import Asking, served_as
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.results import Usage
 from kappaloop.session.status import check
 from kappaloop.session.step import Options
 from kappaloop.session.workspace_files import WorkspaceFiles
-from kappaloop.workspace.dimension import Dimension
 from kappaloop.workspace.gold import GOLD
 from kappaloop.workspace.items import Item, read_items
-from kappaloop.workspace.verdicts import Verdict
+from kappaloop.workspace.verdicts import Verdict, served_as
 
 UNSPLIT = "unsplit"
 _LEFT_OUT = {
@@ -73,37 +73,22 @@ def _strangers(view: DimensionView, served: Iterable[str]) -> list[str]:
     return other_served(view, set(served)) if same_judge else []
 
 
-@dataclass(frozen=True)
-class _Guarded:
-    """`monitor` reads the cache, and must not take another model's answer for the judge's."""
+def _run(view: DimensionView, path: Path) -> JudgeRun:
+    def certified_model(source: Judge, verdict: Verdict) -> bool:
+        """`monitor` reads the cache, and must not take another model's answer for the judge's."""
+        return not _strangers(view, [served_as(source.member, verdict)])
 
-    view: DimensionView
-    cache: Cache
-    member: str
-
-    def get(self, keys: Sequence[str]) -> dict[str, Verdict]:
-        return self.cache.get(keys)
-
-    def put(self, verdicts: Mapping[str, Verdict]) -> None:
-        served = {key: served_as(self.member, own) for key, own in verdicts.items()}
-        strangers = _strangers(self.view, served.values())
-        self.cache.put({key: own for key, own in verdicts.items() if served[key] not in strangers})
+    folders = [str(path.resolve().parent)]
+    return replace(view.judge_run(), folders=folders, may_cache=certified_model)
 
 
-class _Asking(Asking):
-    def cache(self, source: Dimension) -> Cache | None:
-        names = self.dimension.config.judge.names or [""]
-        member = names[self.dimension.sources.index(source)]
-        return (own := super().cache(source)) and _Guarded(self.view, own, member)
-
-
-def _require_own_members(dimension: Dimension, verdicts: Iterable[Verdict]) -> None:
+def _require_own_members(judge: Judge, verdicts: Iterable[Verdict]) -> None:
     """The output will carry the panel's fingerprint, which must not cover for another judge's."""
-    own = [source.judge_fingerprint for source in dimension.setup.sources]
+    own = [source.dimension.setup.judge_fingerprint for source in judge.sources]
     for index, member in (each for verdict in verdicts for each in enumerate(verdict.members)):
         if member.fingerprint not in ("", own[index]):
             raise Refused(
-                f"the verdicts given for the member {dimension.config.judge.names[index]} state "
+                f"the verdicts given for the member {judge.sources[index].member} state "
                 "another judge's fingerprint. Run that member again, and save its answers."
             )
 
@@ -124,14 +109,14 @@ def judge(
     with closing(workspace.record):
         for job in jobs:
             view, name = job.view, job.view.name
-            asking = _Asking(view, view.dimension, view.standing, [str(path.resolve().parent)])
+            run = _run(view, path)
             if options.dry_run:
-                asking.foresee(job.items, foreseen := Budget())
+                run.foresee(job.items, foreseen := Budget())
                 usage = Usage.of(foreseen)
                 found[name] = _summary(job, {}, usage)
             else:
-                verdicts = asking.verdicts(job.items, budget)
-                _require_own_members(view.dimension, verdicts.values())
+                verdicts = run.verdicts(job.items, budget)
+                _require_own_members(view.judge, verdicts.values())
                 found[name] = _summary(job, verdicts, None)
                 rows += [_row(job, item, verdicts[item.id]) for item in job.items]
     if output and rows:
@@ -147,7 +132,7 @@ def judge(
 
 def _live(workspace: WorkspaceFiles, names: Sequence[str]) -> list[str]:
     chosen = workspace.select(names)
-    recorded = [name for name in chosen if workspace.dimension(name).config.judge.recorded]
+    recorded = [name for name in chosen if not workspace.judge(name).live]
     if recorded and (names or recorded == chosen):
         raise InputError(
             f"{recorded[0]} reads recorded verdicts, so there is no judge to ask. Remove "
@@ -157,7 +142,7 @@ def _live(workspace: WorkspaceFiles, names: Sequence[str]) -> list[str]:
 
 
 def _prepare(view: DimensionView, path: Path) -> _Job:
-    validate(view.dimension)
+    view.judge.validate()
     items = read_items(path, view.dimension.config.encoding)
     if not items:
         raise InputError.at(path, None, 'holds no item. Put one on each line: {"id": "1", …}')

@@ -30,15 +30,15 @@ def require_output(
     kept = {source.resolve()} if source else set()
     for name in workspace.names:
         with suppress(KappaloopError):
-            judge = workspace.dimension(name).config.judge
-            kept |= {(root / file).resolve() for file in judge.verdict_files}
+            judge = workspace.judge(name)
+            kept |= {(root / file.path).resolve() for file in judge.files(GOLD)}
             # A member's file may stand beside any items: a sample's, or those given to `judge`.
             beside = [
                 str(target.parent.parent),
                 *([str(source.resolve().parent)] if source else []),
             ]
-            filed = (member for member in judge.members if member.recorded)
-            kept |= {Path(judge.file_of(own, place)).resolve() for own in filed for place in beside}
+            files = (file for place in beside for file in judge.files(place))
+            kept |= {Path(file.path).resolve() for file in files if file.source.member}
     in_gold = target.is_relative_to((root / GOLD).resolve())
     if (
         target in kept

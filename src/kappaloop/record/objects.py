@@ -46,6 +46,7 @@ class Objects:
         self.folder = folder
         self._staged: dict[str, str] = {}
         self._rows: dict[str, list[Row]] = {}
+        self._models: dict[str, Model] = {}
 
     def path(self, digest: str) -> Path:
         return self.folder / f"{digest}.json"
@@ -73,8 +74,10 @@ class Objects:
         return self.put_text(json.dumps(stored, sort_keys=True, indent=1) + "\n")
 
     def get(self, kind: type[M], digest: str) -> M:
-        with self._reading(digest):
-            return kind.model_validate(self.load(digest)["data"])
+        if not isinstance(model := self._models.get(digest), kind):
+            with self._reading(digest):
+                model = self._models[digest] = kind.model_validate(self.load(digest)["data"])
+        return model
 
     @contextmanager
     def _reading(self, digest: str) -> Iterator[None]:

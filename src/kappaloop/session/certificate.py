@@ -15,6 +15,7 @@ from kappaloop.session.step import Step
 from kappaloop.session.swaps import Baseline
 from kappaloop.stats.power import sample_size
 from kappaloop.workspace.dimension import Setup
+from kappaloop.workspace.gold import GOLD
 
 
 def certify(
@@ -39,14 +40,13 @@ def certify(
     claim = "Agreement with these raters on this mix of items, not correctness."
     if config.monitor.fixed_corpus:
         claim += " It covers this fixed corpus, and nothing else."
-    commands = any(source.command for source in judge.sources)
     return Certificate(
         dimension=step.name,
         version=str(standing.version),
         issued=step.workspace.now,
         claim=claim,
         model=judge.model,
-        verdicts_from="outside" if any(judge.filed) else "command" if commands else "provider",
+        verdicts_from=step.judge.origin,
         served=noise.served if noise else [],
         served_fingerprints=noise.served_fingerprints if noise else [],
         repeatability=noise.repeatability if noise else None,
@@ -83,13 +83,15 @@ def _waivers(step: Step, rows: Sequence[Row], found: Measurement, forced: bool) 
         for source in step.objects.get(Setup, entry.standing.snapshot.setup).sources
     }
     vouched = step.options.same_verdicts or vouched_for & {s.judge_fingerprint for s in sources}
-    unwatched = [s.config.judge.model for s in sources if s.config.judge.command and not s.watched]
+    unwatched = step.judge.unfrozen()
     moved = sum(entry.details.get("toward_judge", 0) for entry in entries)
     overruled = sum(row.majority not in (None, row.gold) for row in rows)
     applying = {
         f"One rater: {config.humans.single_rater}": found.humans is None,
         f"Labels came from models, not people: {listing(models)}.": models,
-        "Verdicts came from outside: kappaloop did not see the judge give them.": any(judge.filed),
+        "Verdicts came from outside: kappaloop did not see the judge give them.": step.judge.files(
+            GOLD
+        ),
         f"The code of {listing(unwatched)} is not frozen: no file of it is watched.": unwatched,
         "Its verdicts equal another version's, as --same-verdicts vouched.": vouched,
         f'Gated by rule = "{config.gate.rule}", which passes more weak judges than the default.': (

@@ -1,19 +1,21 @@
 """One dimension: its files beside its record. Nothing here writes, or calls a judge."""
 
-from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from kappaloop.errors import BrokenRecord, InputError
+from kappaloop.errors import InputError
+from kappaloop.judges.judge_run import JudgeRun
+from kappaloop.judges.kinds import judge_for
+from kappaloop.judges.protocol import Judge
 from kappaloop.loop.changes import Changes, compare
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, UNANSWERED, Row
 from kappaloop.loop.sides import Sides
 from kappaloop.loop.standing import Certificate, Standing
 from kappaloop.loop.states import WATCHED, State
 from kappaloop.session.workspace_files import WorkspaceFiles
-from kappaloop.workspace.config import JudgeConfig, Source
 from kappaloop.workspace.dimension import Dimension, Setup
 from kappaloop.workspace.gold import GOLD
 from kappaloop.workspace.items import Item
@@ -38,6 +40,11 @@ class DimensionView:
 
     @cached_property
     def sides(self) -> Sides:
+        return self.readable_sides
+
+    @property
+    def readable_sides(self) -> Sides:
+        """Leaves out another dimension's broken trail, which must not put off a demotion."""
         return self.workspace.record.sides(skip_broken=True)
 
     @property
@@ -54,9 +61,18 @@ class DimensionView:
         found = [self.workspace.gold(self.name, folder).items for folder in reversed(self.folders)]
         return found[0] if len(found) == 1 else {k: v for each in found for k, v in each.items()}
 
+    @cached_property
+    def judge(self) -> Judge:
+        return judge_for(self.dimension)
+
+    def judge_run(self, dimension: Dimension | None = None) -> JudgeRun:
+        """`dimension` is an earlier version of this one, or one with an altered prompt."""
+        judge = judge_for(dimension) if dimension else self.judge
+        return JudgeRun(judge, self.standing, self.workspace, self.folders)
+
     @property
     def weights(self) -> dict[str, float]:
-        return weights_of(self.dimension.config.judge, self.standing)
+        return self.judge.weights(self.standing)
 
     def sharing_prompt(self) -> str | None:
         """Another dimension that an edit of this one's prompt file would change too."""
@@ -71,25 +87,19 @@ class DimensionView:
                     return other
         return None
 
-    def recorded(self, folder: str = GOLD, source: Source | None = None) -> dict[str, Verdict]:
-        """The verdicts that a recorded judge, or member, gave on gold or on one sample."""
-        judge = self.dimension.config.judge
-        if not (source or judge).recorded:
-            return {}
-        return self.workspace.verdicts(self.name, judge.file_of(source or judge, folder))
+    def filed(self, path: str | None) -> dict[str, Verdict]:
+        """What one of the judge's files holds."""
+        return self.workspace.verdicts(self.name, path) if path else {}
+
+    def recorded(self, folder: str = GOLD) -> dict[str, Verdict]:
+        """The judge's final verdicts on gold or on one sample, where a file holds them."""
+        return self.filed(self.judge.own_file(folder))
 
     def with_recorded(self, rows: Sequence[Row], folders: Sequence[str]) -> list[Row]:
         """The rows with what files hold of their verdicts. The first folder to have one wins."""
-        judge = self.dimension.config.judge
-        filed = [
-            ChainMap(*(self.recorded(folder, source) for folder in folders))
-            if len(folders) > 1
-            else self.recorded(folders[0], source)
-            for source in judge.members or [judge]
-        ]
-        if not judge.members:
-            return with_verdicts(rows, filed[0])
-        return [row._replace(votes=tuple(_answer(own, row) for own in filed)) for row in rows]
+        run, judge = replace(self.judge_run(), folders=folders), self.judge
+        filed = [run.filed(source) for source in judge.sources]
+        return [judge.with_answers(row, [_answer(own, row) for own in filed]) for row in rows]
 
     def rows(self) -> list[Row]:
         """Every labelled item with its recorded verdict, and no side as yet."""
@@ -113,10 +123,7 @@ class DimensionView:
         return found
 
     def _opened(self, rows: list[Row]) -> bool:
-        try:
-            sides = self.sides
-        except BrokenRecord:  # Another dimension's broken trail must not put off a demotion.
-            sides = self.workspace.record.sides(skip_broken=True)
+        sides = self.readable_sides
         return any(row.side == HOLDOUT and sides.side.get(row.id) == CALIBRATION for row in rows)
 
     @cached_property
@@ -127,12 +134,6 @@ class DimensionView:
     @property
     def state(self) -> State:
         return State.RECALIBRATE if self.unnoticed else self.standing.state
-
-
-def weights_of(judge: JudgeConfig, standing: Standing) -> dict[str, float]:
-    """A panel's members and their weights, which are equal until calibration fits them."""
-    usable = judge.vote == "weighted" and standing.weights.keys() == set(judge.names)
-    return {name: standing.weights[name] if usable else 1.0 for name in judge.names}
 
 
 def with_verdicts(rows: Sequence[Row], verdicts: Mapping[str, Verdict]) -> list[Row]:

@@ -69,13 +69,9 @@ def how_to_improve(name: str) -> str:
     )
 
 
-def is_program(view: DimensionView) -> bool:
-    return all(source.command for source in view.dimension.config.judge.sources)
-
-
 def advice_on(view: DimensionView, cause: str) -> str:
     """What to change for a cause, or for none. Raters go by the rubric, whatever the judge is."""
-    if not is_program(view) or _raters_failed(view):
+    if view.judge.follows_prompt or _raters_failed(view):
         return ADVICE.get(cause, _ANY_FIX)
     anything = "Change one thing: the program's watched files, its model or the labels."
     return (ADVICE | FOR_PROGRAM).get(cause, anything)
@@ -88,10 +84,9 @@ def _raters_failed(view: DimensionView) -> bool:
 
 def cannot_suggest(view: DimensionView) -> str | None:
     """Why `suggest` could not try an edit on this judge, if it could not."""
-    judge = view.dimension.config.judge
-    if any(judge.filed):
+    if view.judge.files(GOLD):
         return "the judge's verdicts come from a file"
-    if all(own.command or not own.prompt for own in judge.sources):
+    if not any(model.prompt for model in view.judge.models):
         return "the judge is a program, with a prompt of its own"
     if _raters_failed(view):
         return "the raters disagree, and so there is no gold to try it on"
@@ -168,7 +163,7 @@ def _monitoring(view: DimensionView, thorough: bool) -> tuple[str, str]:
         return _ties(view, pending[0]) or ("", command)
     if thorough and (folder := unfinished_sample(view)):
         return _finishing(view, folder)
-    if config.monitor.fixed_corpus and not config.judge.recorded:
+    if config.monitor.fixed_corpus and view.judge.live:
         return f"By {view.standing.due}, judge the corpus again.", "kappaloop monitor"
     certificate = view.certificate
     size = (certificate and certificate.sample_size) or SAMPLE_ITEMS

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from kappaloop.errors import Refused
-from kappaloop.judges.models import family, floating, validate
-from kappaloop.judges.runner import Budget
-from kappaloop.loop.panel import decide
+from kappaloop.judges.budget import Budget
+from kappaloop.judges.judge_run import JudgeRun
+from kappaloop.judges.models import family, floating
 from kappaloop.loop.rows import CALIBRATION, Row, on
-from kappaloop.session.asking import Asking
 from kappaloop.session.dimension_view import with_verdicts
 from kappaloop.session.results import Usage
 from kappaloop.session.step import DryRun, Step
@@ -21,25 +20,25 @@ from kappaloop.workspace.verdicts import Verdict
 
 def adopt_judge(step: Step) -> None:
     """Make the judge that the files describe the current version."""
-    validate(step.dimension)  # Before its config is stored: it may hold a key.
+    step.judge.validate()  # Before its config is stored: it may hold a key.
     judge, versions = step.dimension.setup.judge_fingerprint, step.standing.versions
     step.update(judge=judge, versions=versions if judge in versions else (*versions, judge))
 
 
 def require_fit_judge(step: Step) -> None:
     config = step.dimension.config
-    for setup in step.dimension.setup.sources:
-        judge = setup.config.judge
+    for source in step.judge.sources:
+        judge = source.dimension.config.judge
         if floating(judge.model):
             step.notes.append(
                 f"{judge.model} is a floating alias: the model behind it can change. "
                 "Pin a dated id."
             )
-        if judge.command and not setup.watched:
-            step.notes.append(
-                f"None of {judge.model}'s code is frozen, so an edit to it would go unnoticed. "
-                "List its files in `watch`."
-            )
+        step.notes += [
+            f"None of {name}'s code is frozen, so an edit to it would go unnoticed. "
+            "List its files in `watch`."
+            for name in source.unfrozen()
+        ]
         kin = config.generator and family(judge.model)
         if kin and kin == family(config.generator or "") and not judge.same_family:
             raise Refused(
@@ -54,23 +53,21 @@ def recall(step: Step, rows: Sequence[Row]) -> list[Row]:
 
     So neither a fresh clone, a deleted cache nor joining a panel buys a second try.
     """
-    judge = step.dimension.config.judge
-    if judge.recorded:
+    judge = step.judge
+    if not judge.live:
         return list(rows)
-    known, filed = _on_record(step), judge.filed
+    sources = list(zip(judge.sources, _on_record(step), strict=True))
 
     def filled(row: Row) -> Row:
-        if row.verdict is not None:
-            return row
-        if not judge.members:
-            return row._replace(verdict=known[0].get(_question(row)))
-        sources = zip(filed, row.votes, known, strict=True)
-        return row._replace(
-            votes=tuple(v if own else k.get(_question(row)) for own, v, k in sources)
-        )
+        answers = [
+            known.get(_question(row)) if source.live else row.answers[source.index]
+            for source, known in sources
+        ]
+        return judge.with_answers(row, answers)
 
-    rows = list(map(filled, rows))
-    return _decided(step, rows) if judge.members else rows
+    decided = judge.decide([filled(row) for row in rows if row.verdict is None], step.standing)
+    found = {row.id: row for row in _as_calibrated(step, decided)}
+    return [found.get(row.id, row) for row in rows]
 
 
 def _on_record(step: Step) -> list[dict[object, str]]:
@@ -87,22 +84,19 @@ def _on_record(step: Step) -> list[dict[object, str]]:
     return [known[scope] for scope in own]
 
 
-def _decided(step: Step, rows: Sequence[Row]) -> list[Row]:
-    """A verdict where every member has voted.
-
-    The weights were fitted on calibration items, which keep their cross-validated verdicts.
-    """
+def _as_calibrated(step: Step, rows: Sequence[Row]) -> Sequence[Row]:
+    """The items that the judge was fitted on keep their cross-validated verdicts."""
     measured = step.standing.measured
-    tuned = on(CALIBRATION, step.objects.rows(measured.rows)) if measured else []
-    unseen = {(row.id, row.side, row.votes): row.verdict for row in tuned}
-    same = measured and step.objects.get(Setup, measured.setup) == step.dimension.setup
-    voted = [row for row in rows if row.verdict is None and None not in row.votes]
-    labels = decide(step.dimension.config, [r.votes for r in voted], list(step.weights.values()))
-    verdicts = {
-        row.id: unseen.get((row.id, row.side, row.votes), label) if same else label
-        for row, label in zip(voted, labels, strict=True)
-    }
-    return [row._replace(verdict=verdicts[row.id]) if row.id in verdicts else row for row in rows]
+    if not measured or step.objects.get(Setup, measured.setup) != step.dimension.setup:
+        return rows
+    tuned = on(CALIBRATION, step.objects.rows(measured.rows))
+    unseen = {(row.id, row.side, row.answers): row.verdict for row in tuned}
+    return [
+        row._replace(verdict=unseen.get((row.id, row.side, row.answers), row.verdict))
+        if row.verdict is not None
+        else row
+        for row in rows
+    ]
 
 
 def _question(row: Row) -> object:
@@ -114,26 +108,29 @@ def judged(step: Step, rows: Sequence[Row], side: str, folder: str = GOLD) -> li
     adopt_judge(step)
     require_complete(step, rows, folder)
     require_own_verdicts(step, rows, folder)
-    if step.dimension.config.judge.recorded:
+    if not step.judge.live:
         return list(rows)
     rows = recall(step, rows)
     items = step.items() if folder == GOLD else step.workspace.gold(step.name, folder).items
     due = [row for row in rows if row.side == side and row.verdict is None]
-    asking = replace(
-        Asking.of(step),
+    run = replace(
+        step.judge_run(),
         folders=step.folders if folder == GOLD else [folder],
-        votes={row.id: row.votes for row in due},
+        answers={row.id: row.answers for row in due},
     )
-    return with_verdicts(rows, consult(step, [items[row.id] for row in due], asking=asking))
+    return with_verdicts(rows, consult(step, [items[row.id] for row in due], run))
 
 
-def consult(
-    step: Step, items: Sequence[Item], *, cached: bool = True, asking: Asking | None = None
-) -> dict[str, Verdict]:
+def consult(step: Step, items: Sequence[Item], run: JudgeRun) -> dict[str, Verdict]:
     """Ask the judge for a step or, in a dry run, say what that would take and end the step."""
-    asking = asking or replace(Asking.of(step), cached=cached)
     if step.options.dry_run:
-        asking.foresee(items, foreseen := Budget())
+        run.foresee(items, foreseen := Budget())
         step.findings["estimate"] = Usage.of(foreseen)
         raise DryRun
-    return asking.verdicts(items, step.options.budget) if items else {}
+    return run.verdicts(items, step.options.budget) if items else {}
+
+
+def ask_afresh(step: Step, rows: Sequence[Row]) -> dict[str, Verdict]:
+    """Ask past the cache."""
+    items = step.items()
+    return consult(step, [items[row.id] for row in rows], replace(step.judge_run(), cached=False))

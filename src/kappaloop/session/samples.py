@@ -63,9 +63,7 @@ def is_complete(view: DimensionView, folder: str) -> bool:
 
 def empty_verdict_files(view: DimensionView, folder: str) -> list[str]:
     """The files of a recorded judge, or of a panel's recorded members, that hold no verdict."""
-    judge = view.dimension.config.judge
-    filed = (source for source in judge.sources if source.recorded)
-    return [judge.file_of(own, folder) for own in filed if not view.recorded(folder, own)]
+    return [file.path for file in view.judge.files(folder) if not view.filed(file.path)]
 
 
 def lacks(view: DimensionView, folder: str) -> str | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kappaloop.errors import InputError, Refused, Unfinished
-from kappaloop.judges.runner import Budget
+from kappaloop.judges.budget import Budget
 from kappaloop.loop.looks import Mark
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.sides import Sides

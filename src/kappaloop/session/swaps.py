@@ -12,8 +12,7 @@ from kappaloop.loop.model import fingerprint
 from kappaloop.loop.rows import HOLDOUT, UNANSWERED, Row, on
 from kappaloop.loop.standing import Certificate, Repeatability
 from kappaloop.loop.wording import listing
-from kappaloop.session.asking import Asking
-from kappaloop.session.judging import consult
+from kappaloop.session.judging import ask_afresh
 from kappaloop.session.step import Step
 from kappaloop.session.versions import log_change
 from kappaloop.stats.repeatability import ITEMS, REPEATS, beyond_noise, passes
@@ -30,14 +29,14 @@ class Baseline:
 
 
 def baseline(step: Step, holdout: Sequence[Row], earlier: Look | None) -> Baseline | None:
-    if all(step.dimension.config.judge.filed):
+    if not step.dimension.config.judge.needs_items:
         return None
     for entry in step.trail.entries:
         if earlier and entry.hash == earlier.entry and entry.standing.certificate:
             old = step.objects.get(Certificate, entry.standing.certificate)
             return Baseline(old.repeatability, old.served, old.served_fingerprints)
     items = step.items()
-    first = Asking.of(step).known([items[row.id] for row in holdout]).values()
+    first = step.judge_run().known([items[row.id] for row in holdout]).values()
     flips, again = _ask_again(step, holdout, REPEATS)
     fingerprints = sorted(served_ids(v.served_fingerprint for v in (*first, *again)))
     served = _served([*first, *again])
@@ -93,10 +92,9 @@ def _served(verdicts: Iterable[Verdict]) -> list[str]:
 def _ask_again(step: Step, holdout: Sequence[Row], times: int) -> tuple[int, list[Verdict]]:
     distinct = {row.content or row.id: row for row in holdout}
     rows = [distinct[key] for key in sorted(distinct, key=fingerprint)[:ITEMS]]
-    items = step.items()
     flips, verdicts = 0, list[Verdict]()
     for _ in range(times):
-        again = consult(step, [items[row.id] for row in rows], cached=False)
+        again = ask_afresh(step, rows)
         flips += sum((again[row.id].label or UNANSWERED) != row.verdict for row in rows)
         verdicts += again.values()
     return flips, verdicts

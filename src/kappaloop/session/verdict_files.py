@@ -1,9 +1,9 @@
 """Verdicts from files must be whole, and must be this judge's own."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from kappaloop.errors import BrokenRecord, InputError, Refused
+from kappaloop.errors import InputError, Refused
 from kappaloop.loop.rows import HOLDOUT, Row
 from kappaloop.loop.sides import visible
 from kappaloop.loop.wording import count, listing
@@ -21,36 +21,27 @@ def measurements(entries: Sequence[Entry]) -> list[Entry]:
     return [e for e in found.values() if e.measurement and e.measurement.confusion is not None]
 
 
-def _recorded(setup: Setup) -> Iterator[tuple[int, Setup]]:
-    """Each source that is a file, with its place among a row's answers."""
-    return ((i, own) for i, own in enumerate(setup.sources) if own.config.judge.recorded)
-
-
 def require_complete(step: Step, rows: Sequence[Row], folder: str) -> None:
-    for index, setup in _recorded(step.dimension.setup):
-        source = setup.config.judge
-        path = step.workspace.root / step.dimension.config.judge.file_of(source, folder)
+    for source, file in step.judge.files(folder):
+        path = step.workspace.root / file
         if not path.exists():
             problem = "is missing. Save the judge's verdicts there, with the columns id,label."
             raise InputError.at(path, None, problem)
-        if missing := [row for row in rows if row.answers[index] is None]:
+        if missing := [row for row in rows if row.answers[source.index] is None]:
             problem = (
                 f"has no verdict for {count(len(missing), 'item')} ({_named(step, missing)}). Add "
                 "a row for each, with an empty label if the judge gave none. `kappaloop items` "
                 "exports them."
             )
             raise InputError.at(path, None, problem)
-        verdicts = step.recorded(folder, source)
-        whose = f" in {path.name}" if step.dimension.config.judge.members else ""
+        verdicts = step.filed(file)
+        whose = f" in {path.name}" if source.member else ""
         if extra := len(verdicts.keys() - {row.id for row in rows}):
             step.notes.append(
                 f"Ignored{whose}: {count(extra, 'verdict')} on ids with no gold label."
             )
         off_scale = [row for row in rows if row.id in verdicts and verdicts[row.id].raw]
-        try:
-            strays = visible(step.sides, off_scale)
-        except BrokenRecord:
-            continue  # Another dimension's broken trail must not put off this one's demotion.
+        strays = visible(step.readable_sides, off_scale)
         if shown := [f"{row.id} ({verdicts[row.id].raw[:20]!r})" for row in strays]:
             step.notes.append(f"Off the scale{whose}, and so unanswered: {listing(shown)}.")
 
@@ -66,10 +57,11 @@ def require_own_verdicts(step: Step, rows: Sequence[Row], folder: str = GOLD) ->
     """Refuse recorded verdicts that are another judge's, unless the user vouches for them."""
     if step.options.same_verdicts:
         return
-    for index, setup in _recorded(step.dimension.setup):
-        own, source, supplied = setup.judge_fingerprint, setup.config.judge, set[str]()
-        for place in step.folders if folder == GOLD else [folder]:
-            verdicts = step.recorded(place, source)
+    folders = step.folders if folder == GOLD else [folder]
+    for source in step.judge.sources:
+        own, index, supplied = source.dimension.setup.judge_fingerprint, source.index, set[str]()
+        for _, file in (file for place in folders for file in source.files(place)):
+            verdicts = step.filed(file)
             given = {
                 r.id: r.answers[index] for r in rows if r.id in verdicts and r.id not in supplied
             }
@@ -79,7 +71,7 @@ def require_own_verdicts(step: Step, rows: Sequence[Row], folder: str = GOLD) ->
             others = (makers | set(filter(_OUR_FINGERPRINT.fullmatch, stated))) - {own}
             if others and own not in makers:
                 raise Refused(
-                    f"{step.dimension.config.judge.file_of(source, place)} holds the verdicts of "
+                    f"{file} holds the verdicts of "
                     "another version of this judge. Run the judge again and save its answers. If "
                     "it really answered every item alike, add --same-verdicts, which is recorded."
                 )

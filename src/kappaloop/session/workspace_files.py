@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 
 from kappaloop.errors import InputError
+from kappaloop.judges.kinds import judge_for
+from kappaloop.judges.protocol import Judge
 from kappaloop.record.store import Record
 from kappaloop.workspace.dimension import Dimension, dimension_names, read_dimension
 from kappaloop.workspace.gold import GOLD, SAMPLES, Gold, read_folder_items, read_gold
@@ -53,6 +55,9 @@ class WorkspaceFiles:
         if name not in self._dimensions:
             self._dimensions[name] = read_dimension(self.root, name)
         return self._dimensions[name]
+
+    def judge(self, name: str) -> Judge:
+        return judge_for(self.dimension(name))
 
     def items(self, folder: str, encoding: str) -> dict[str, Item] | None:
         if (folder, encoding) not in self._items:

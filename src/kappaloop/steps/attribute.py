@@ -18,7 +18,7 @@ from kappaloop.loop.states import State, is_due
 from kappaloop.loop.wording import count, listing
 from kappaloop.session.command import take_step
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.hints import advice_on, is_program, with_offer
+from kappaloop.session.hints import advice_on, with_offer
 from kappaloop.session.results import Result, Status
 from kappaloop.session.status import describe, inspect
 from kappaloop.session.step import Step, writing
@@ -175,7 +175,7 @@ def _advice(view: DimensionView, cause: str, clusters: Sequence[Cluster]) -> str
     if top is None:
         return advice_on(view, cause)
     start = f" Start with {listing(top.examples)}." * (cause in ("examples", "labels", "rubric"))
-    what = "code" if cause in FOR_PROGRAM and is_program(view) else cause
+    what = "code" if cause in FOR_PROGRAM and not view.judge.follows_prompt else cause
     return f"Change one thing, the {what}. {top.fix}{start}"
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from kappaloop.diagnosis.diff import since_last
 from kappaloop.errors import Refused
 from kappaloop.loop.gate import measure
-from kappaloop.loop.panel import fit_weights, weighing
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, count_groups, on
 from kappaloop.loop.wording import count, listing
 from kappaloop.session.holdout import place
@@ -42,8 +41,10 @@ def _measure(step: Step, name: str) -> None:
     redraw_if_unused(step)
     rows = place(step, rows, assign=True).rows
     must_hold = _failing_sample(step, rows)
-    rows = judged(step, rows, CALIBRATION)
-    rows = _weigh(step, rows)
+    rows, weights, weighing = step.judge.fit(judged(step, rows, CALIBRATION))
+    step.update(weights=dict(weights))
+    if weighing:
+        step.findings["panel"] = weighing
     found = measure(config, rows, CALIBRATION, must_hold)
     evidence = take_snapshot(step, rows)
     step.update(measured=evidence)
@@ -63,25 +64,6 @@ def _measure(step: Step, name: str) -> None:
         same_verdicts=step.options.same_verdicts,
         **details,
     )
-
-
-def _weigh(step: Step, rows: list[Row]) -> list[Row]:
-    """Fit a weighted panel's weights. No item is measured under weights that were fitted on it."""
-    config, tuned = step.dimension.config, on(CALIBRATION, rows)
-    step.update(weights={})
-    if config.judge.vote == "weighted":
-        if not tuned:
-            raise Refused(
-                "a weighted vote gets its weights from calibration items, and there are none. "
-                'Set `vote = "majority"`, or a `holdout_share` under 1.'
-            )
-        weights, unseen = fit_weights(config, tuned)
-        step.update(weights=dict(zip(config.judge.names, weights, strict=True)))
-        # A recalled verdict on another side followed the old weights.
-        rows = [row._replace(verdict=unseen.get(row.id)) for row in rows]
-    if config.judge.members and tuned:
-        step.findings["panel"] = weighing(config, on(CALIBRATION, rows), step.weights)
-    return rows
 
 
 def _failing_sample(step: Step, rows: Sequence[Row]) -> list[str]:

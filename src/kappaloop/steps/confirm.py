@@ -85,7 +85,7 @@ def confirm(step: Step, *, anyway: bool = False) -> None:
 def _basis(step: Step, rows: Sequence[Row]) -> str:
     """All that a certificate covers. A live judge's verdicts follow from the rest."""
     setup = step.dimension.setup
-    covered = rows if setup.config.judge.recorded else [r._replace(verdict=None) for r in rows]
+    covered = [r._replace(verdict=None) for r in rows] if step.judge.live else rows
     standing = step.standing
     return fingerprint(
         [setup.parts(), standing.swaps, standing.weights, sorted(covered, key=lambda r: r.id)]

@@ -14,7 +14,7 @@ from kappaloop.loop.wording import count, listing
 from kappaloop.session.dimension_view import DimensionView, with_verdicts
 from kappaloop.session.hints import hint
 from kappaloop.session.holdout import spend
-from kappaloop.session.judging import consult, judged
+from kappaloop.session.judging import ask_afresh, judged
 from kappaloop.session.raters import check_raters
 from kappaloop.session.samples import (
     NEW_SAMPLE,
@@ -73,8 +73,7 @@ def monitor(step: Step, folder: str | None, *, swap_checked: bool = False) -> No
         void(step, swapped)
         return
     if folder is None:
-        items = step.items()
-        rows = with_verdicts(rows, consult(step, [items[row.id] for row in rows], cached=False))
+        rows = with_verdicts(rows, ask_afresh(step, rows))
     else:
         rows = judged(step, step.with_recorded(rows, [folder]), SAMPLE, folder)
         require_variety(Path(folder).name, rows)
@@ -148,7 +147,7 @@ def _require_turn(step: Step, folder: str | None) -> str | None:
         return folder or demotion.sample.path
     pending = pending_samples(step)
     if folder is None:
-        if pending or (config.monitor.fixed_corpus and not config.judge.recorded):
+        if pending or (config.monitor.fixed_corpus and step.judge.live):
             return next(iter(pending), None)
         if unfinished_sample(step):
             advice, command = hint(step, thorough=True)
@@ -174,7 +173,7 @@ def _is_corpus(step: Step, folder: str | None) -> bool:
     if folder is None or not step.dimension.config.monitor.fixed_corpus:
         return folder is None
     own = {row.id for row in step.workspace.gold(step.name, folder).rows}
-    return own <= {row.id for row in step.rows()} and step.dimension.config.judge.recorded
+    return own <= {row.id for row in step.rows()} and not step.judge.live
 
 
 def _corpus_rows(step: Step) -> list[Row]:
@@ -198,8 +197,7 @@ def _sample_rows(step: Step, folder: str, top_up: bool) -> list[Row]:
     known = keys_of([*step.rows(), *earlier]) | {
         f"id:{id_}" for id_ in step.workspace.gold(step.name).items
     }
-    held = step.workspace.record.sides(skip_broken=True)
-    require_fresh(name, rows, known | held.keys_on(HOLDOUT))
+    require_fresh(name, rows, known | step.readable_sides.keys_on(HOLDOUT))
     if not raters.passed:
         raise Refused(
             f"sample {name} cannot test a judge, since its raters do not agree enough: "

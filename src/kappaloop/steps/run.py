@@ -61,7 +61,7 @@ def run(
 def _drive(progress: Progress, holdout: bool) -> None:
     view = DimensionView(progress.workspace, progress.name)
     # The check judges held-out items again, so it waits for a run that may touch them.
-    if view.state in CERTIFIED and holdout and not view.dimension.config.judge.recorded:
+    if view.state in CERTIFIED and holdout and view.judge.live:
         progress.take(_check_for_swap)
     while not progress.error and (action := _due(progress, holdout)) and progress.take(action):
         pass
@@ -87,7 +87,7 @@ def _due(progress: Progress, holdout: bool) -> Action | None:
     if view.state in CERTIFIED:
         if pending := pending_samples(view):
             return partial(checking, folder=pending[0])
-        renews = config.monitor.fixed_corpus and holdout and not config.judge.recorded
+        renews = config.monitor.fixed_corpus and holdout and view.judge.live
         if renews and standing.checked != view.workspace.now.date():
             return partial(checking, folder=None)
     if standing.provisional and standing.demotion:

@@ -135,12 +135,10 @@ class JudgeConfig(Source):
     def verdict_files(self) -> list[str]:
         return [source.verdicts for source in self.members or [self] if source.verdicts]
 
-    def file_of(self, source: Source, folder: str) -> str:
-        """Where a recorded source's verdicts on gold, or on the items in another folder, are."""
-        if folder == "gold":
-            return str(source.verdicts)
-        own = f"verdicts/{PurePath(str(source.verdicts)).name}" if self.members else "verdicts.csv"
-        return f"{folder}/{own}"
+    @property
+    def needs_items(self) -> bool:
+        """Verdicts that are all in files can be measured on ids alone."""
+        return not all(self.filed)
 
 
 class Config(Policy):

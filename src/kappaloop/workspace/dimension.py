@@ -142,6 +142,9 @@ class Dimension:
     def inputs(self) -> list[str]:
         return self.setup.inputs
 
+    def error(self, problem: str) -> InputError:
+        return InputError.at(self.root / "configs" / f"{self.name}.toml", None, problem)
+
     def with_prompt(self, prompt: str) -> "Dimension":
         setup = self.setup.model_copy(update={"prompt": prompt})
         return Dimension(self.root, self.name, setup, self._images)

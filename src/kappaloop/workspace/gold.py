@@ -120,7 +120,7 @@ def read_gold(
     """`items` is None where the folder has no items file, which recorded verdicts allow."""
     labels = read_labels(folder, dimension)
     if items is None:
-        if labels.where and not all(dimension.config.judge.filed):
+        if labels.where and dimension.config.judge.needs_items:
             raise InputError.at(folder / ITEMS, None, "is missing, and the judge needs it. Add it.")
         bare = {id_: Item(id_, {}) for id_ in labels.where}
         blank = ("",) * len(dimension.config.slices)

@@ -29,6 +29,11 @@ class Verdict:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None
+    score: float | None = None
+    """The number that the judge gave, where it answers with one."""
+    confidence: float | None = None
+    deferred: bool = False
+    """The judge hands the item to a person."""
     members: Sequence["Verdict"] = field(default=(), compare=False)
     """Each member's own, where the judge is a panel."""
 
@@ -69,3 +74,8 @@ def read_verdicts(
         )
         raise InputError.at(path, lines[strays[0]], problem)
     return verdicts
+
+
+def served_as(member: str, verdict: Verdict) -> str:
+    """A panel's served ids name their members, so that no member can pass as another."""
+    return f"{verdict.served} for {member}" if member and verdict.served else verdict.served

@@ -92,7 +92,9 @@ class Fit:
         if reused := new & self.ids(GOLD):
             files = (f"{GOLD}/{file}" for file in (ITEMS, LABELS, ADJUDICATED))
             held = [
-                f for f in (*files, *config.judge.verdict_files) if (self.edits.root / f).exists()
+                f
+                for f in (*files, *(own.path for own in view.judge.files(GOLD)))
+                if (self.edits.root / f).exists()
             ]
             raise Refused(
                 f"gold has {count(len(reused), 'id')} of this sample already, and a sample must be "

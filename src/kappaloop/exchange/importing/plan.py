@@ -13,6 +13,8 @@ from kappaloop.exchange.importing.items import Items
 from kappaloop.exchange.importing.sources import Batch, Part, Request
 from kappaloop.exchange.importing.verdicts import add_verdicts
 from kappaloop.files.tables import listed
+from kappaloop.judges.kinds import judge_for
+from kappaloop.judges.protocol import Judge
 from kappaloop.loop.policy import SHARED_ITEMS
 from kappaloop.loop.rows import MODEL_RATER, Row
 from kappaloop.loop.states import CERTIFIED
@@ -20,7 +22,7 @@ from kappaloop.loop.wording import count
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.samples import label_command, monitored
 from kappaloop.session.workspace_files import WorkspaceFiles
-from kappaloop.workspace.dimension import dimension_names
+from kappaloop.workspace.dimension import Dimension, Setup, dimension_names
 from kappaloop.workspace.gold import ADJUDICATED, GOLD, LABELS, SAMPLES
 from kappaloop.workspace.scale import Scale
 
@@ -90,7 +92,10 @@ class Plan:
         self._check_fit(folder, batch, items, {*items.old, *earlier})
 
     def _calls(self, name: str) -> bool:
-        return not all(self.configs[name].judge.filed)
+        return self.configs[name].judge.needs_items
+
+    def _judge(self, name: str) -> Judge:
+        return judge_for(Dimension(self.edits.root, name, Setup(config=self.configs[name])))
 
     def _keep_encoding(self, name: str) -> None:
         """A new dimension shares the files of the others."""
@@ -104,7 +109,7 @@ class Plan:
         for name in batch.parts or self.views:
             part, view = batch.parts.get(name, Part()), self.views.get(name)
             labelled = {mark.id for mark in (*part.ratings, *part.adjudications)}
-            if self.configs[name].judge.recorded:
+            if self._judge(name).own_file(folder):
                 here = {*before, *items.now, *labelled}
                 self.fit.match_verdicts(view, folder, part.verdicts, here)
             if view is None:
@@ -124,14 +129,14 @@ class Plan:
             raise InputError.at(lacking[0].path, lacking[0].line, problem)
 
     def _part(self, folder: str, name: str, part: Part) -> None:
-        config, view = self.configs[name], self.views.get(name)
+        judge, view = self._judge(name), self.views.get(name)
         ratings = self._labels(folder, name, "labels", part.ratings)
         settled = self._labels(folder, name, "adjudications", part.adjudications)
         self._labels(folder, name, "anchors", part.anchors)
         taken = (
             {f"{SAMPLES}/{entry.details['sample']}" for entry in monitored(view)} if view else ()
         )
-        judged = add_verdicts(self.edits, folder, name, config, part.verdicts, folder in taken)
+        judged = add_verdicts(self.edits, folder, judge, part.verdicts, folder in taken)
         by_item: dict[str, dict[str, str]] = defaultdict(dict)
         for (id_, rater), label in ratings.items():
             by_item[id_][rater] = label
@@ -143,20 +148,16 @@ class Plan:
                 f"`{label_command('adjudicator', folder)}`."
             )
         waiting = {*by_item, *(id_ for id_, _ in settled)} - judged
-        if waiting and config.judge.recorded:
+        if waiting and judge.own_file(folder):
             self.edits.advice.append(
                 f"{name}: there is no verdict for {count(len(waiting), 'labelled item')}. Import "
                 "a file with the columns id,verdict; leave a verdict empty if the judge gave none."
             )
-        for member in config.judge.members:
-            if (
-                member.recorded
-                and view
-                and (lacking := waiting - view.recorded(folder, member).keys())
-            ):
+        for source, file in judge.files(folder):
+            if source.member and view and (lacking := waiting - view.filed(file).keys()):
                 self.edits.advice.append(
-                    f"{name}: add {member.model}'s verdicts on {count(len(lacking), 'item')} "
-                    f"to {config.judge.file_of(member, folder)}."
+                    f"{name}: add {source.member}'s verdicts on {count(len(lacking), 'item')} "
+                    f"to {file}."
                 )
         if models := sorted({m.rater for m in part.ratings if m.rater.startswith(MODEL_RATER)}):
             self.edits.notes.append(f"{name}: some gold labels are by a model: {listed(models)}.")

@@ -6,6 +6,7 @@ from kappaloop.errors import InputError, Refused
 from kappaloop.exchange.formats.model import Mark
 from kappaloop.exchange.importing.edits import Edits, Key, Table, one_each, places
 from kappaloop.files.tables import listed
+from kappaloop.judges.protocol import Judge
 from kappaloop.loop.wording import count, listing
 from kappaloop.workspace.config import Config
 from kappaloop.workspace.gold import GOLD
@@ -15,12 +16,12 @@ HEADER = ("id", "label")
 
 
 def add_verdicts(
-    edits: Edits, folder: str, name: str, config: Config, marks: list[Mark], measured: bool
+    edits: Edits, folder: str, judge: Judge, marks: list[Mark], measured: bool
 ) -> set[str]:
     """Returns the ids that will have a verdict. `measured`: a step has read this sample."""
-    judge = config.judge
-    if not judge.recorded:
-        files = [judge.file_of(member, folder) for member in judge.members if member.recorded]
+    name, config = judge.dimension.name, judge.dimension.config
+    if (file := judge.own_file(folder)) is None:
+        files = [own.path for own in judge.files(folder)]
         why = (
             f"is a panel. Save each recorded member's in its own file: {listing(files, 25)}"
             if files
@@ -30,7 +31,6 @@ def add_verdicts(
             edits.notes.append(f"Left out: {count(len(marks), 'verdict')}; {name} {why}.")
         return set()
     scale = Scale(config.labels)
-    file = judge.file_of(judge, folder)
     table = edits.table(file, HEADER, config.encoding)
     held, given = table.held(name, scale), _checked(edits, marks, scale)
     differing = [key for key in given if key in held and not _same(scale, held[key][0], given[key])]

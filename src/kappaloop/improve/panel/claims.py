@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 
 from kappaloop.errors import Refused
+from kappaloop.judges.budget import Budget
 from kappaloop.judges.drafting import drafts, foresee_draft, roomy
-from kappaloop.judges.runner import Budget
 from kappaloop.loop.model import fingerprint
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.workspace.config import JudgeConfig
@@ -66,9 +66,8 @@ class Claims:
         return list(dict.fromkeys(filter(None, claims)))[:MAX_CLAIMS] or [str(value)]
 
     def _model(self) -> JudgeConfig:
-        judge = self._view.dimension.config.judge
-        if model := next((own for own in judge.sources if not own.command), None):
-            return roomy(model)
+        if models := self._view.judge.models:
+            return roomy(models[0])
         raise Refused(
             f"splitting `{self._field}` into claims takes a model, and every member is a program. "
             f"Add a live member, or give each item's `{self._field}` as a list of its claims."

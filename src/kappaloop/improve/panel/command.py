@@ -8,7 +8,7 @@ from shlex import quote
 from kappaloop.errors import InputError, Refused
 from kappaloop.improve.panel.rules import PLACEHOLDER, Effect, Resolution, Ruling, obstacle
 from kappaloop.improve.panel.votes import Case, PanelVotes
-from kappaloop.judges.runner import Budget
+from kappaloop.judges.budget import Budget
 from kappaloop.loop.model import Model
 from kappaloop.loop.panel import share_in_top
 from kappaloop.loop.states import State
@@ -96,7 +96,7 @@ def panel(root: Path, names: Sequence[str], ruling: Ruling | None, options: Opti
 
 def _panels(workspace: WorkspaceFiles, names: Sequence[str]) -> list[str]:
     chosen = workspace.select(names)
-    lone = [name for name in chosen if not workspace.dimension(name).config.judge.members]
+    lone = [name for name in chosen if len(workspace.judge(name).sources) == 1]
     if lone and (names or lone == chosen):
         raise Refused(
             f"{lone[0]}'s judge is no panel. In configs/{lone[0]}.toml, set `vote` under [judge], "
@@ -121,7 +121,7 @@ def _resolve(panel_votes: PanelVotes, ruling: Ruling, foreseen: Budget) -> Effec
 
 def describe(panel_votes: PanelVotes, case: Case, bits: float) -> Dispute:
     dimension, verdict = panel_votes.step.dimension, panel_votes.votes[case.id]
-    members = zip(dimension.config.judge.names, verdict.members, strict=True)
+    members = zip(panel_votes.step.weights, verdict.members, strict=True)
     return Dispute(
         id=case.id,
         item=case.row.id,
@@ -142,8 +142,7 @@ def _summary(panel_votes: PanelVotes, effect: Effect | None) -> Panel:
     disputes = [describe(panel_votes, case, bits) for case, bits in panel_votes.disputes()]
     why_not = obstacle(step)
     notes = [f"No dispute can be resolved here: {why_not}"] if why_not and disputes else []
-    sources = step.dimension.config.judge.sources
-    if effect and (blind := sum(bool(own.recorded or own.command) for own in sources)):
+    if effect and (blind := len(step.judge.sources) - len(step.judge.models)):
         notes.append(
             f"{count(blind, 'member')} did not see the rule, which goes only to models. Put it in "
             "a program's own prompt, and record a file's verdicts again, before `recalibrate`."

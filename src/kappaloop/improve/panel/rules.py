@@ -8,11 +8,10 @@ from kappaloop.files.writing import write_atomic
 from kappaloop.improve.panel.similar import most_similar
 from kappaloop.improve.panel.votes import Case, PanelVotes
 from kappaloop.improve.prompt_edit import append_to_section, write_prompt
-from kappaloop.judges.runner import Budget
+from kappaloop.judges.budget import Budget
 from kappaloop.loop.model import Model
 from kappaloop.loop.states import CERTIFIED, State
 from kappaloop.loop.wording import count, listing
-from kappaloop.session.asking import Asking
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.history import RULE
 from kappaloop.session.holdout import place
@@ -62,7 +61,7 @@ class Effect(Model):
 
 def obstacle(view: DimensionView) -> str | None:
     """Why no rule can join this dimension's rubric now, if none can."""
-    judge, name = view.dimension.config.judge, view.name
+    name = view.name
     if view.state in (*CERTIFIED, State.DEGRADED):
         return (
             f"{name} is degraded: run `kappaloop attribute {name}` first."
@@ -70,7 +69,7 @@ def obstacle(view: DimensionView) -> str | None:
             else f"{name} is certified, and a new rule would void that. To do so all the same, "
             "edit its rubric and run `kappaloop fix`."
         )
-    if all(own.recorded or own.command for own in judge.sources):
+    if not view.judge.models:
         return (
             "no member is a model that kappaloop sends the prompt to, so a rule cannot be tried. "
             "Add it to the members' own prompts or code, and record that with `kappaloop fix`."
@@ -106,7 +105,7 @@ class Resolution:
         self._rule = Prompt(self._prompt).sections["rubric"].rpartition("\n")[2]
         ruled = Step(step.workspace, step.name, dimension=step.dimension.with_prompt(self._prompt))
         place(ruled, ruled.rows(), assign=False)  # Refuses a rule that quotes the holdout.
-        self._asking = Asking.of(ruled)
+        self._run = ruled.judge_run()
         texts = {id_: self._text(case) for id_, case in cases.items()}
         nearest = most_similar(f"{self._text(self._case)} {rule}", texts, SIMILAR)
         self._similar = [cases[id_] for id_ in nearest]
@@ -114,11 +113,11 @@ class Resolution:
         self._items = [case for case in panel_votes.items if case.id in touched]
 
     def foresee(self, total: Budget) -> None:
-        self._asking.foresee(self._due(), total)
+        self._run.foresee(self._due(), total)
 
     def record(self, budget: Budget) -> Effect:
         step = self._panel_votes.step
-        after = self._asking.verdicts(self._due(), budget)
+        after = self._run.verdicts(self._due(), budget)
         effect = self._effect(self._panel_votes.votes, after)
         details = effect.model_dump(exclude={"rule"})
         step.log(

@@ -7,11 +7,10 @@ from functools import cached_property
 from kappaloop.errors import Refused
 from kappaloop.improve.panel.claims import Claims
 from kappaloop.improve.prompt_edit import append_to_section
-from kappaloop.judges.runner import Budget
+from kappaloop.judges.budget import Budget
 from kappaloop.loop.panel import entropies
 from kappaloop.loop.rows import CALIBRATION, Row, on
 from kappaloop.loop.sides import visible
-from kappaloop.session.asking import Asking
 from kappaloop.session.history import pending_rules, rules_in_force
 from kappaloop.session.holdout import place
 from kappaloop.session.judging import recall
@@ -74,13 +73,13 @@ class PanelVotes:
         """
         step, items = self.step, {case.id: case.item for case in (*self.items, *self.cases)}
         first = Step(step.workspace, step.name, dimension=self._versions[0])
-        # With no side, a row gets the frozen weights' verdict, as it will under a rule.
-        for row in recall(first, [case.row._replace(side="") for case in self.items]):
+        recalled = recall(first, [case.row for case in self.items])
+        for row in first.judge.decide(recalled, first.standing):
             if row.verdict is not None:
                 members = [Verdict(vote or None) for vote in row.votes]
                 self.votes[row.id] = Verdict(row.verdict or None, members=members)
         for version in self._versions:
-            self.votes |= Asking.of(step, version).known(list(items.values()))
+            self.votes |= step.judge_run(version).known(list(items.values()))
         return [item for id_, item in items.items() if id_ not in self.votes]
 
     def complete(self) -> bool:
@@ -91,12 +90,12 @@ class PanelVotes:
         if self.claims:
             self.claims.split(budget)
         if due := self.read():
-            self.votes |= Asking.of(self.step, self._versions[0]).verdicts(due, budget)
+            self.votes |= self.step.judge_run(self._versions[0]).verdicts(due, budget)
 
     def foresee(self, total: Budget) -> None:
         if self.claims:
             self.claims.foresee(total)
-        Asking.of(self.step, self._versions[0]).foresee(self.read(), total)
+        self.step.judge_run(self._versions[0]).foresee(self.read(), total)
 
     def ranked(self, cases: Sequence[Case]) -> list[tuple[Case, float]]:
         """The cases that have votes, each with its entropy, the most disputed first."""

@@ -12,10 +12,10 @@ from kappaloop.improve.suggest.candidates import Memo
 from kappaloop.judges.budget import Budget
 from kappaloop.judges.drafting import draft, foresee_draft, roomy
 from kappaloop.judges.models import call_problems, split_model
+from kappaloop.judges.protocol import Judge
 from kappaloop.loop.gate import costs
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.rows import Row, group_numbers
-from kappaloop.session.asking import Asking
 from kappaloop.session.step import Step
 from kappaloop.workspace.config import JudgeConfig
 
@@ -62,11 +62,11 @@ class _Theme:
     sections: tuple[Section, ...]
 
 
-def drafter(judge: JudgeConfig, model: str | None) -> JudgeConfig | None:
+def drafter(own_judge: Judge, model: str | None) -> JudgeConfig | None:
     """The model that drafts edits: the one named, else the judge's own if it has one."""
     if model == NO_MODEL:
         return None
-    live = [own for own in judge.sources if not own.command] or judge.sources
+    live = own_judge.models
     judge = next((own for own in live if own.model == model), live[0])
     if model in (None, judge.model):
         return roomy(judge)
@@ -97,7 +97,7 @@ class Author:
             }
             for item in items
         }
-        verdicts = Asking.of(step).known(items)
+        verdicts = step.judge_run().known(items)
         self._reasons = {id_: verdict.explanation for id_, verdict in verdicts.items()}
         self._group = dict(zip((row.id for row in rows), group_numbers(rows), strict=True))
         # Undisputed and short items teach best, and cost least in every later call.

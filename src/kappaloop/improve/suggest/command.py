@@ -57,7 +57,7 @@ def _suggest(step: Step, model: str | None, apply: bool) -> None:
         _require_own_prompt(step)
     found = _shown(step) if apply else None
     if found is None or model not in (None, found.model or NO_MODEL):
-        found = search(step, drafter(step.dimension.config.judge, model))
+        found = search(step, drafter(step.judge, model))
     step.findings["suggestion"] = found
     if found.best:
         step.findings |= {"advice": "", "next": f"kappaloop suggest {step.name} --apply"}

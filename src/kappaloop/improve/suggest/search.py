@@ -54,7 +54,7 @@ def search(step: Step, model: JudgeConfig | None) -> Suggestion:
         step.findings["estimate"] = Usage.of(foreseen)
         raise DryRun
     asked = _ask(step, trials)
-    number = len(tried(step) | {trial.judge for trial in asked})
+    number = len(tried(step) | {trial.fingerprint for trial in asked})
     candidates = [trial.outcome(confidence(number)) for trial in asked]
     candidates.sort(key=lambda c: (not c.helped, -c.kappa.change if c.kappa else 2))
     found = Suggestion(
@@ -92,8 +92,8 @@ def _trials(step: Step, edits: Iterator[Edit], compared: Sequence[Row]) -> Itera
         except InputError as error:
             step.notes.append(f"A candidate was dropped: {error}")
         else:
-            if trial.judge not in made:
-                made.add(trial.judge)
+            if trial.fingerprint not in made:
+                made.add(trial.fingerprint)
                 yield trial
 
 

@@ -7,10 +7,8 @@ from kappaloop.diagnosis.diff import kappa_change
 from kappaloop.improve.prompt_edit import Section, append_to_section
 from kappaloop.improve.suggest.author import Edit
 from kappaloop.improve.suggest.candidates import Candidate
-from kappaloop.judges.runner import Budget
-from kappaloop.loop.panel import decide
+from kappaloop.judges.budget import Budget
 from kappaloop.loop.rows import CALIBRATION, Row, on
-from kappaloop.session.asking import Asking
 from kappaloop.session.dimension_view import with_verdicts
 from kappaloop.session.holdout import place
 from kappaloop.session.judging import adopt_judge, consult, recall
@@ -33,33 +31,26 @@ class Trial(Step):
         super().__init__(step.workspace, step.name, step.options, dimension)
         self.edit, self._old = edit, step.dimension
         adopt_judge(self)
-        self.judge = str(self.standing.judge)
+        self.fingerprint = str(self.standing.judge)
         unquoted = {row.id for row in on(CALIBRATION, place(self, self.rows(), assign=False).rows)}
         self._before = [row for row in compared if row.id in unquoted]
         self._after = recall(self, [row._replace(verdict=None) for row in self._before])
 
     def foresee(self, total: Budget) -> Budget:
-        Asking.of(self).foresee(self._due(), total)
+        self.judge_run().foresee(self._due(), total)
         return total
 
     def ask(self) -> None:
-        self._after = with_verdicts(self._after, consult(self, self._due()))
+        self._after = with_verdicts(self._after, consult(self, self._due(), self.judge_run()))
 
     def _due(self) -> list[Item]:
         items = self.items()
         return [items[row.id] for row in self._after if row.verdict is None]
 
-    def _voted(self, rows: list[Row]) -> list[Row]:
-        """A weighted panel's verdicts on record are cross-validated, and a candidate's are not.
-        Deciding both by the present weights keeps that from passing for a gain."""
-        if not self.dimension.config.judge.members:
-            return rows
-        votes, weights = [row.votes for row in rows], list(self.weights.values())
-        labels = decide(self.dimension.config, votes, weights)
-        return [row._replace(verdict=label) for row, label in zip(rows, labels, strict=True)]
-
     def outcome(self, confidence: float) -> Candidate:
-        before, after = self._voted(self._before), self._voted(self._after)
+        # Verdicts on record may be cross-validated, and a candidate's are not. Deciding both
+        # afresh keeps that from passing for a gain.
+        before, after = (self.judge.decide(r, self.standing) for r in (self._before, self._after))
         change = kappa_change(self.dimension.config, before, after, confidence)
         right = [
             (old.verdict == old.gold, new.verdict == new.gold)
@@ -72,7 +63,7 @@ class Trial(Step):
             drafted_by=self.edit.drafted_by,
             text=self.edit.text,
             diff=list(unified_diff(was, now, lineterm="", n=2))[2:],
-            judge=self.judge,
+            judge=self.fingerprint,
             n=len(right),
             fixed=right.count((False, True)),
             broken=right.count((True, False)),

@@ -1,0 +1,77 @@
+"""A judge that is a model, which kappaloop calls through its provider."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from kappaloop import judges
+from kappaloop.judges.asked_judge import AskedJudge
+from kappaloop.judges.budget import Budget
+from kappaloop.judges.models import call_problems
+from kappaloop.workspace.config import JudgeConfig
+from kappaloop.workspace.items import Item
+from kappaloop.workspace.scale import Scale
+from kappaloop.workspace.verdicts import Verdict
+
+_MAX_RAW = 2000
+
+
+class ModelJudge(AskedJudge):
+    origin = "provider"
+
+    @property
+    def models(self) -> list[JudgeConfig]:
+        return [self.config]
+
+    def problems(self) -> Iterator[str]:
+        yield from call_problems(self.config)
+        if not self.dimension.setup.prompt:
+            yield (
+                'a live judge needs `prompt = "FILE"`, and text in that file. For a prompt that '
+                "is kept elsewhere, add `verdicts` or `command`."
+            )
+        elif not self.dimension.inputs:
+            yield (
+                "the judge would see nothing of an item. Put a {{ field }} in the prompt, or set "
+                '`inputs = ["FIELD"]` at the top of the file.'
+            )
+
+    def check(self, items: Iterable[Item]) -> None:
+        judges.images.check_images(self.dimension, items)
+
+    def guess_tokens(self, item: Item) -> tuple[int, int]:
+        return judges.request.verdict_request(self.dimension, item).guess_tokens(self.config)
+
+    def answer(
+        self, due: dict[str, Item], collector: judges.collect.Collector[Verdict], budget: Budget
+    ) -> None:
+        dimension, scrub = self.dimension, judges.endpoint.Scrubber()
+
+        def emit(key: str, reply: judges.providers.Reply) -> None:
+            collector.emit(key, _verdict(reply, dimension.scale, scrub))
+
+        calls = judges.calls.Calls(
+            self.config, judges.endpoint.find_endpoint(self.config), budget, emit
+        )
+        request = judges.request.verdict_request
+        requests = ((key, request(dimension, item)) for key, item in due.items())
+        collector.run(lambda stop: calls.run(requests, stop))
+
+
+def _verdict(
+    reply: judges.providers.Reply, scale: Scale, scrub: judges.endpoint.Scrubber
+) -> Verdict:
+    # A reply that was cut off may hold a label that the model would have taken back.
+    read = judges.replies.read_label
+    label, explanation = (None, "") if reply.stopped else read(reply.text, scale)
+    raw = f"[{reply.stopped}] {reply.text}".strip() if reply.stopped else reply.text
+    return Verdict(
+        label,
+        scrub(explanation),
+        "" if label else scrub(raw)[:_MAX_RAW],
+        scrub(reply.served),
+        scrub(reply.served_fingerprint),
+        input_tokens=reply.input_tokens,
+        output_tokens=reply.output_tokens,
+        cost=reply.cost,
+    )
