@@ -108,7 +108,7 @@ def test_unknown_columns_are_listed_and_never_guessed(save):
     [
         ("a.parquet", b"PAR1\x15\x04\x80", "Parquet"),
         ("a.csv.gz", b"\x1f\x8b\x08\x00", "compressed"),
-        ("a.csv", b"PK\x03\x04\x14\x00", ".xlsx"),
+        ("a.csv", b"PK\x03\x04\x14\x00\x00\x00\x08\x00\x9c\xa1", ".xlsx"),
         ("a.txt", b'{"human": "no", "judge": "no"}\n', ".jsonl"),
         ("a.csv", b"```csv\nhuman,judge\nno,no\n```\n", "line 1: this is a Markdown code fence"),
         ("a.json", b'```json\n[{"human": 1}]\n```\n', "code fence"),

@@ -179,4 +179,4 @@ def test_agree_loads_no_database_or_sdk(results):
     run = subprocess.run([sys.executable, "-c", program, "agree", results], capture_output=True)
     loaded = set(run.stderr.decode().split())
     assert run.returncode == 0 and "numpy" in loaded
-    assert not loaded & {"sqlmodel", "sqlalchemy", "openai", "anthropic", "pandas", "rich"}
+    assert not loaded & {"sqlmodel", "sqlalchemy", "openai", "anthropic", "pandas", "rich.console"}

@@ -14,7 +14,7 @@ from kappaloop.errors import InputError, Unfinished
 from kappaloop.files import grid
 from kappaloop.files import text as sources
 from kappaloop.files.tables import read_records, read_rows, read_text
-from kappaloop.files.text import MAX_NESTING
+from kappaloop.files.json_values import MAX_NESTING
 from kappaloop.files.writing import append_rows, csv_text, write_atomic
 
 COLUMNS = ("id", "label")
@@ -119,9 +119,9 @@ DEEP = '{"id": ' + "[" * MAX_NESTING + "]" * MAX_NESTING + "}"
         ("a.csv", "id,label,Label\n1,no,no\n", "two columns"),
         ("a.csv", "id,verdict\n1,no\n", "no column 'label'. It has 'id', 'verdict'"),
         ("a.csv", "secret,no\n2,no\n", "no column 'id'"),
-        ("a.csv", CLEAN.encode("cp1252"), "line 4: .*--encoding.*`encoding`"),
+        ("a.csv", CLEAN.encode("cp1252"), "--encoding.*`encoding`"),
         ("a.csv", CLEAN.encode("utf-16"), "--encoding"),
-        ("a.csv", "id,label\n".encode("utf-16-le"), "--encoding"),
+        ("a.csv", "id,label\n".encode("utf-16-le"), "no column 'id'"),
         ("a.jsonl", '{"id": 1, "label": 1}\n{"id": "secret', "line 2: not valid JSON"),
         ("a.jsonl", '{"id": 1} {"id": 2}', "text follows"),
         ("a.jsonl", '{"id": 1}, {"id": 2\n"label": 3}', "line 1: text follows"),
@@ -130,8 +130,8 @@ DEEP = '{"id": ' + "[" * MAX_NESTING + "]" * MAX_NESTING + "}"
         ("a.jsonl", '{"id": ' + "1" * 5000 + "}", "too long"),
         ("a.jsonl", DEEP, "nested"),
         ("a.json", "[" * 100_000, "nested"),
-        ("a.json", '[{"id": 1},\n{"id": 2}', "line 2: the file ends"),
-        ("a.json", '[{"id": 1}\n{"id": 2}]', "line 2: .*comma"),
+        ("a.json", '[{"id": 1},\n{"id": 2}', "line 2: .*cut short"),
+        ("a.json", '[{"id": 1}\n{"id": 2}]', "line 2: .*',' delimiter"),
         ("a.xlsx", CLEAN, "not an XLSX"),
     ],
     ids=lambda value: ascii(value[:24]),

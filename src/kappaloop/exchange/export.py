@@ -83,8 +83,10 @@ def export(
     else:
         text = _table(lines, detailed=what == "disagreements")
     if output:
-        # Excel takes a CSV file for UTF-8 only if it starts with this mark.
-        write_atomic(output, "\ufeff" + text if form == "csv" and not text.isascii() else text)
+        # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
+        write_atomic(
+            output, text.encode("utf-8-sig") if form == "csv" and not text.isascii() else text
+        )
     return Export(
         rows=len(lines),
         held_out=len(hidden),

@@ -16,7 +16,7 @@ _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]*)\.0")
 def spell(value: object) -> str:
     """A cell or JSON value as stripped text that any output can encode."""
     if isinstance(value, str):
-        return (value if value.isascii() else mend(value)).strip()
+        return mend(value).strip()
     if value is None:
         return ""
     if isinstance(value, bool):
@@ -39,6 +39,8 @@ def spell_id(value: object) -> str:
 
 def mend(text: str) -> str:
     """Replace each half of a surrogate pair that stands alone, as in a cut-off emoji."""
+    if text.isascii():
+        return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 

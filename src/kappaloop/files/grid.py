@@ -7,14 +7,14 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain, islice, repeat
 from operator import itemgetter
 from pathlib import Path
 
+from kappaloop import files
 from kappaloop.errors import InputError
 from kappaloop.files.cells import fold
 from kappaloop.files.text import MAX_LINE_CHARS, read_lines
-from kappaloop.files.workbook import read_sheets
 
 BATCH_ROWS = 512
 _HEAD_ROWS = 50
@@ -23,8 +23,6 @@ _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n?', re.IGNORECASE)
 
 Batch = tuple[Sequence[int], list[list[str]]]
 """Line numbers, and the rows that start on them."""
-_Raw = tuple[Sequence[int], list[list[str]] | str]
-"""A batch or, where its lines hold no quote, just their text."""
 IsHeader = Callable[[list[str]], bool]
 """Whether a row, its names passed through `column_key`, is the header that is looked for."""
 
@@ -40,7 +38,7 @@ class Grid:
     line: int
     separator: str
     """Empty for a spreadsheet."""
-    _raw: Iterator[_Raw]
+    _raw: Iterator[Batch]
 
     def batches(self, need: int = 0) -> Iterator[Batch]:
         """Rows as wide as the header, without the empty ones. Can be read once.
@@ -51,36 +49,16 @@ class Grid:
 
     def columns(self, places: list[int], need: int = 0) -> Iterator[Batch]:
         """As `batches`, but the lists are the columns at `places`."""
-        step = len(self.header) + 1
-        for lines, raw in self._raw:
-            if isinstance(raw, str) and (cells := self._split(raw, len(lines))):
-                yield lines, [cells[place::step] for place in places]
-            else:
-                lines, rows = self._rows((lines, raw), need)
-                yield lines, [list(map(itemgetter(place), rows)) for place in places]
-
-    def _split(self, text: str, count: int) -> list[str] | None:
-        """Every cell, with a line break after each row's, if all rows are plain and full.
-
-        One split makes no list for each row, and takes half the time of the CSV reader.
-        """
-        separator, width = self.separator, len(self.header)
-        text = text.replace("\n", f"{separator}\n{separator}")
-        cells = text.split(separator)[:-1]
-        full = len(cells) == count * (width + 1) and cells[width :: width + 1] == ["\n"] * count
-        padded = text[0] == " " or f"{separator} " in text
-        return cells if full and not padded and self._all_data(cells[:: width + 1]) else None
+        for lines, rows in self.batches(need):
+            yield lines, [list(map(itemgetter(place), rows)) for place in places]
 
     def _all_data(self, firsts: Iterable[str]) -> bool:
         """Whether these first cells rule out an empty row and a repeated header."""
         cells = list(map(str.strip, firsts))
         return all(cells) and self.header[0] not in cells
 
-    def _rows(self, raw: _Raw, need: int) -> Batch:
+    def _rows(self, raw: Batch, need: int) -> Batch:
         lines, rows = raw
-        if isinstance(rows, str):
-            texts = rows.split("\n")[: len(lines)]
-            rows = list(csv.reader(texts, delimiter=self.separator, skipinitialspace=True))
         if set(map(len, rows)) == {len(self.header)} and self._all_data(map(itemgetter(0), rows)):
             return lines, rows
         kept = [i for i, row in enumerate(rows) if self._fit(row, lines[i], need)]
@@ -140,9 +118,8 @@ def open_grid(path: Path, is_header: IsHeader, encoding: str) -> Grid | None:
                 _check_title(path, [row(i, separator) for i in range(len(head))], first)
     except csv.Error as error:
         raise InputError.at(path, None, _explain(error)) from None
-    rest = chain(head[first:], lines)
-    _, (header,), line = _parse(path, [next(rest)], rest, separator, first + 1)
-    raw = _csv_batches(path, rest, separator, line)
+    raw = _csv_batches(path, chain(head[first:], lines), separator, first + 1)
+    _, (header,) = next(raw)
     return Grid(path, [name.strip() for name in header], first + 1, separator, raw)
 
 
@@ -170,28 +147,20 @@ def _check_title(path: Path, head: list[list[str]], header: int) -> None:
             raise InputError.at(path, index + 1, problem)
 
 
-def _csv_batches(path: Path, lines: Iterator[str], separator: str, line: int) -> Iterator[_Raw]:
-    while batch := list(islice(lines, BATCH_ROWS)):
-        if '"' in (text := "".join(batch)):
-            starts, rows, line = _parse(path, batch, lines, separator, line)
-            yield starts, rows
-        else:
-            yield range(line, line + len(batch)), text
-            line += len(batch)
-
-
-def _parse(
-    path: Path, batch: list[str], rest: Iterator[str], separator: str, line: int
-) -> tuple[Sequence[int], list[list[str]], int]:
-    """As many rows as `batch` has lines, where each starts, and the line after the last."""
-    reader = csv.reader(chain(batch, rest), delimiter=separator, strict=True, skipinitialspace=True)
-    rows: list[list[str]] = []
-    try:
-        rows.extend(islice(reader, len(batch)))
-    except csv.Error as error:
-        raise InputError.at(path, _starts(rows, line)[-1], _explain(error)) from None
-    end = line + reader.line_num
-    return (range(line, end) if end - line == len(rows) else _starts(rows, line)[:-1]), rows, end
+def _csv_batches(path: Path, lines: Iterator[str], separator: str, first: int) -> Iterator[Batch]:
+    """The header alone, and then the rows under it."""
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
+    for size in chain([1], repeat(BATCH_ROWS)):
+        line = first + reader.line_num
+        rows: list[list[str]] = []
+        try:
+            rows.extend(islice(reader, size))
+        except csv.Error as error:
+            raise InputError.at(path, _starts(rows, line)[-1], _explain(error)) from None
+        if not rows:
+            return
+        starts = range(line, first + reader.line_num)
+        yield (starts if len(starts) == len(rows) else _starts(rows, line)[:-1]), rows
 
 
 def _starts(rows: list[list[str]], start: int) -> list[int]:
@@ -208,7 +177,8 @@ def _explain(error: csv.Error) -> str:
 
 
 def _open_workbook(path: Path, is_header: IsHeader) -> Grid | None:
-    sheets = {name: rows for name, rows in read_sheets(path).items() if any(map(any, rows))}
+    tabs = files.workbook.read_sheets(path)
+    sheets = {name: rows for name, rows in tabs.items() if any(map(any, rows))}
     if not sheets:
         return None
     found = {}

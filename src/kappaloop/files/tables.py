@@ -14,7 +14,8 @@ from typing import Any
 from kappaloop.errors import InputError
 from kappaloop.files.cells import spell, spell_id
 from kappaloop.files.grid import BATCH_ROWS, column_key, open_grid
-from kappaloop.files.text import MAX_IMAGE_BYTES, read_text, read_values
+from kappaloop.files.json_values import read_values
+from kappaloop.files.text import MAX_IMAGE_BYTES, read_text
 
 __all__ = ["MAX_IMAGE_BYTES", "read_records", "read_rows", "read_text"]
 

@@ -4,6 +4,9 @@ import io
 import re
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
+
+from python_calamine import CalamineWorkbook
 
 from kappaloop.errors import InputError
 from kappaloop.files.cells import spell
@@ -16,8 +19,6 @@ _SHEETS = "xl/worksheets/"
 
 
 def read_sheets(path: Path) -> dict[str, list[list[str]]]:
-    from python_calamine import CalamineWorkbook
-
     with reading(path), Path(path).open("rb") as file:
         if not file.read(1):
             return {}
@@ -38,8 +39,6 @@ def read_sheets(path: Path) -> dict[str, list[list[str]]]:
 
 def _errors_as_text(path: Path) -> io.BytesIO:
     """The reader takes `#N/A` for an empty cell, which would mean not rated. CSV has its text."""
-    from zipfile import ZipFile
-
     copy = io.BytesIO()
     with ZipFile(path) as source, ZipFile(copy, "w") as target:
         for name in source.namelist():
@@ -56,8 +55,6 @@ def _scan(path: Path) -> bool:
 
     A sheet is loaded as a full rectangle, so one far-off cell could take all the memory.
     """
-    from zipfile import ZipFile
-
     errors = False
     with ZipFile(path) as archive:
         check_size(path, sum(member.file_size for member in archive.infolist()))

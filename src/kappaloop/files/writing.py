@@ -1,10 +1,13 @@
 """Writing files whole or not at all, and CSV that is safe to open in a spreadsheet."""
 
 import codecs
+import csv
+import io
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from kappaloop.errors import InputError, Unfinished
@@ -14,14 +17,12 @@ from kappaloop.files.tables import FORMULA, find_column, is_json
 from kappaloop.files.text import read_text, reading
 
 _NEGATIVE = re.compile(r"-[0-9]+(?:\.[0-9]+)?(?:e-?[0-9]+)?")
-# Every usual separator is quoted, since a spreadsheet splits on its own locale's.
-_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')
 
 
 def write_atomic(path: Path, data: str | bytes) -> None:
     """Replace the file in one step, making its folder if need be. Text is written as UTF-8."""
     if isinstance(data, str):
-        data = (data if data.isascii() else mend(data)).encode()
+        data = mend(data).encode()
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".{target.name[:100]}.{os.urandom(6).hex()}.tmp")
     if target.exists() and not target.is_file():
@@ -56,7 +57,12 @@ def _sync_folder(folder: Path) -> None:
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """A cell that a spreadsheet would run gets an apostrophe, which `read_rows` takes off."""
-    return "".join(_line(map(_guarded, row), ",") for part in ([header], rows) for row in part)
+    return csv_rows(chain([header], rows))
+
+
+def csv_rows(rows: Iterable[Iterable[object]], separator: str = ",", ending: str = "\n") -> str:
+    """As `csv_text`, for rows to add to a file that has its own separator and line ending."""
+    return _written((list(map(_guarded, row)) for row in rows), separator, ending)
 
 
 def _guarded(value: object) -> str:
@@ -64,9 +70,15 @@ def _guarded(value: object) -> str:
     return f"'{text}" if FORMULA.match(text) and not _NEGATIVE.fullmatch(text) else text
 
 
-def _line(cells: Iterable[str], separator: str) -> str:
-    quoted = ('"' + c.replace('"', '""') + '"' if _NEEDS_QUOTES.search(c) else c for c in cells)
-    return separator.join(quoted) + "\n"
+def _written(rows: Iterable[list[str]], separator: str, ending: str = "\n") -> str:
+    output = io.StringIO()
+    plain = csv.writer(output, delimiter=separator, lineterminator=ending)
+    quoted = csv.writer(output, delimiter=separator, lineterminator=ending, quoting=csv.QUOTE_ALL)
+    # A spreadsheet splits on its own locale's separator, and could take what follows for a formula.
+    others = re.compile("[" + ",;|\t\r".replace(separator, "") + "]")
+    for row in rows:
+        (quoted if others.search("".join(row)) else plain).writerow(row)
+    return output.getvalue()
 
 
 def append_rows(
@@ -106,7 +118,7 @@ def with_rows(
     if grid is None:
         names = list(dict.fromkeys([*header, *used]))
         separator = "\t" if path.suffix.lower() == ".tsv" else ","
-        text = _line(names, separator)
+        text = _written([names], separator)
     elif len(wanted & set(map(column_key, grid.header))) < enough:
         raise InputError.at(path, grid.line, f"there is no header. Add one: {','.join(header)}")
     else:
@@ -114,11 +126,10 @@ def with_rows(
         names, separator = [*grid.header, *added], grid.separator
         text = _widened(grid, added, without, encoding)
     keys = [column_key(name) for name in names]
-    key_of, lines = {name: column_key(name) for name in used}, [text]
-    for row in rows:
-        values = {key_of[name]: _guarded(value) for name, value in row.items() if value}
-        lines.append(_line((values.get(key, "") for key in keys), separator))
-    return _encoded_like(old, "".join(lines), path, encoding)
+    key_of = {name: column_key(name) for name in used}
+    keyed = ({key_of[name]: value for name, value in row.items() if value} for row in rows)
+    text += csv_rows((map(values.get, keys) for values in keyed), separator)
+    return encoded_like(old, text, path, encoding)
 
 
 def _widened(grid: Grid, added: list[str], without: Collection[int], encoding: str) -> str:
@@ -130,19 +141,28 @@ def _widened(grid: Grid, added: list[str], without: Collection[int], encoding: s
         return text.removesuffix("\n") + "\n"
     title = "".join(f"{line}\n" for line in text.split("\n", grid.line)[: grid.line - 1])
     table = [[*grid.header, *added], *([*row, *[""] * len(added)] for row in rows)]
-    return title + "".join(_line(row, grid.separator) for row in table)
+    return title + _written(table, grid.separator)
 
 
-def _encoded_like(old: bytes, text: str, path: Path, encoding: str) -> bytes:
+def encoded_like(old: bytes, text: str, path: Path, encoding: str = "utf-8-sig") -> bytes:
+    """A file's new content, with the line endings and any byte-order mark of its `old` content."""
     if b"\r" in old.partition(b"\n")[0]:
         text = text.replace("\r\n", "\n").replace("\n", "\r\n")
+    mark = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
+    return mark + encoded(text, path, encoding).removeprefix(mark)
+
+
+def encoded(text: str, path: Path, encoding: str) -> bytes:
     try:
-        if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
-            encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
-        return text.encode(encoding)
+        return text.encode(codec_without_mark(encoding))
     except (UnicodeError, LookupError):
         problem = (
             f"the new rows cannot be written as {encoding}. Save the file as UTF-8, and remove "
             "the config key `encoding`."
         )
         raise InputError.at(path, None, problem) from None
+
+
+def codec_without_mark(encoding: str) -> str:
+    """For UTF-8, the codec that neither adds nor removes a byte-order mark."""
+    return codecs.lookup(encoding).name.removesuffix("-sig")

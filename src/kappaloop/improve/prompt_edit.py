@@ -1,13 +1,12 @@
 """Add text to one section of a prompt, and change no other."""
 
-import codecs
 import re
 from pathlib import Path
 from typing import Literal
 
 from kappaloop.errors import InputError
 from kappaloop.files.cells import mend
-from kappaloop.files.writing import write_atomic
+from kappaloop.files.writing import encoded_like, write_atomic
 from kappaloop.workspace.prompt import SECTIONS, Prompt
 
 Section = Literal["role", "rubric", "examples"]
@@ -51,10 +50,7 @@ def append_to_section(prompt: str, section: Section, addition: str) -> str:
 
 def write_prompt(path: Path, prompt: str) -> None:
     """Replace a prompt's file, keeping its line endings and byte order mark."""
-    old, text = path.read_bytes(), f"{prompt}\n"
-    if b"\r" in old.partition(b"\n")[0]:
-        text = text.replace("\n", "\r\n")
-    write_atomic(path, text.encode("utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"))
+    write_atomic(path, encoded_like(path.read_bytes(), f"{prompt}\n", path))
 
 
 def _inert(text: str) -> str:

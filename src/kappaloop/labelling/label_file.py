@@ -4,7 +4,6 @@ The file stays the user's: its columns, separator, line endings and other rows a
 Callers hold `label_lock` around `read`, `put` and `remove`.
 """
 
-import codecs
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from typing import NamedTuple
 from kappaloop.errors import InputError
 from kappaloop.files.grid import Grid, column_key, open_grid
 from kappaloop.files.tables import read_rows
-from kappaloop.files.writing import append_rows, csv_text, write_atomic
+from kappaloop.files.writing import append_rows, codec_without_mark, csv_rows, encoded, write_atomic
 from kappaloop.labelling.label_lock import append_in_place
 from kappaloop.workspace.dimension import Dimension
 from kappaloop.workspace.gold import ADJUDICATED
@@ -45,9 +44,7 @@ class LabelFile:
         self.path, self._root = path, dimensions[0].root
         self._dimensions = {each.name.casefold(): each for each in dimensions}
         self._encoding = dimensions[0].config.encoding
-        codec = codecs.lookup(self._encoding).name
-        # Read as plain UTF-8, a byte-order mark is kept like any other character.
-        self._codec = "utf-8" if codec == "utf-8-sig" else codec
+        self._codec = codec_without_mark(self._encoding)
         self._decisions = path.name == ADJUDICATED
         middle = ("label", "rater") if self._decisions else ("rater", "label")
         self._header = ("id", "dimension", *middle, "note")
@@ -139,8 +136,7 @@ class LabelFile:
             return None
         if "\n".encode(self._codec) != b"\n":
             return None
-        cells = (csv_text([row.get(name, "")], [])[:-1] for name in self._columns)
-        return self._separator.join(cells) + self._ending
+        return csv_rows([map(row.get, self._columns)], self._separator, self._ending)
 
     def _append(self, line: str) -> None:
         before = stamp(self.path)
@@ -175,11 +171,4 @@ class LabelFile:
             self._stamp = stamp(self.path)
 
     def _encode(self, text: str) -> bytes:
-        try:
-            return text.encode(self._codec)
-        except UnicodeError:
-            problem = (
-                f"the new row cannot be written as {self._codec}. Save the file as UTF-8, and "
-                "remove the config key `encoding`."
-            )
-            raise InputError.at(self.path, None, problem) from None
+        return encoded(text, self.path, self._codec)

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from kappaloop.errors import Unfinished
 from kappaloop.files.writing import write_atomic
 
@@ -27,8 +29,6 @@ def private_file(root: Path, name: str) -> Path:
 @contextmanager
 def label_lock(root: Path) -> Iterator[None]:
     """Hold this from reading labels.csv, adjudicated.csv or anchors.csv until it is written."""
-    from filelock import FileLock, Timeout
-
     lock = FileLock(private_file(root, "labels"), timeout=WAIT_SECONDS)
     try:
         lock.acquire(poll_interval=0.005)

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
+from kappaloop import files
 from kappaloop.errors import InputError
 from kappaloop.files.text import reading
-from kappaloop.files.workbook import read_sheets
 
 INDEX_TAB = "kappaloop"
 MARK = "kappaloop sheet 1"
@@ -50,7 +50,7 @@ def read_sheet(path: Path) -> list[SheetLabel] | None:
     """The labels that are filled in, or None if `label --export` did not write this file."""
     if not _has_tabs_of_ours(path):
         return None
-    tabs = read_sheets(path)
+    tabs = files.workbook.read_sheets(path)
     hidden = tabs.pop(INDEX_TAB, [])
     tables = [rows for rows in tabs.values() if any(KEY in row for row in rows)]
     if not (hidden and hidden[0][0].startswith(MARK[:-1])):

@@ -1,4 +1,4 @@
-"""Blind XLSX sheets for raters, in the form that `sheets` reads back. Every cell is text."""
+"""Blind XLSX sheets for raters, in the form that `sheet_reading` reads back. Every cell is text."""
 
 import io
 import json
@@ -6,6 +6,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from PIL import Image as Pillow
+from PIL import ImageOps
+from xlsxwriter import Workbook
+from xlsxwriter.utility import xl_col_to_name
 
 from kappaloop.errors import InputError
 from kappaloop.files.cells import mend
@@ -41,8 +46,6 @@ class Tab:
 
 
 def sheet_bytes(folder: str, rater: str, tabs: Sequence[Tab], rubrics: dict[str, str]) -> bytes:
-    from xlsxwriter import Workbook
-
     output = io.BytesIO()
     book = Workbook(output, {"in_memory": True})
     dimensions = [dimension for tab in tabs for dimension in tab.dimensions]
@@ -86,8 +89,6 @@ def _styles(book: Any) -> dict[str, Any]:
 
 
 def _letter(column: int) -> str:
-    from xlsxwriter.utility import xl_col_to_name
-
     return str(xl_col_to_name(column))
 
 
@@ -169,9 +170,6 @@ def _write_rubrics(
 
 
 def _thumbnail(image: Image) -> io.BytesIO:
-    from PIL import Image as Pillow
-    from PIL import ImageOps
-
     output = io.BytesIO()
     try:
         with Pillow.open(image.path, formats=("JPEG", "PNG", "GIF", "WEBP")) as opened:

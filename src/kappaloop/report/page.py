@@ -7,20 +7,29 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
+from rich.cells import cell_len
+
+from kappaloop.files.cells import mend
+
 Style = Literal["plain", "title", "good", "bad", "warn", "dim", "command"]
 
-# Control characters, marks that reorder text, and halves of characters that cannot be encoded.
-_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters, and marks that reorder text.
+_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\t", " "))
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], mend(text).replace("\t", " "))
 
 
 def one_line(text: str, most: int | None = None) -> str:
     """Users' text, so that it cannot pose as lines of ours."""
     text = " ".join(text.split())
     return text if most is None or len(text) <= most else f"{text[: most - 1]}…"
+
+
+def _padded(cell: str, width: int, align: str) -> str:
+    spaces = " " * (width - cell_len(cell))
+    return cell + spaces if align == "<" else spaces + cell
 
 
 @dataclass
@@ -55,16 +64,17 @@ class Page:
     ) -> None:
         """`align` has < or > for each column; its last one serves any further columns."""
         cells = [[printable(one_line(str(cell))) for cell in row] for row in rows]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
         for number, row in enumerate(cells):
             padded = (
-                f"{cell:{align[min(i, len(align) - 1)]}{widths[i]}}" for i, cell in enumerate(row)
+                _padded(cell, widths[i], align[min(i, len(align) - 1)])
+                for i, cell in enumerate(row)
             )
             self.line("  ".join(padded), styles[number] if number < len(styles) else "plain")
 
     def fits(self, rows: Sequence[Sequence[object]]) -> bool:
         """Whether `table` would keep within the width."""
-        widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+        widths = [max(cell_len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
         return self._indent + sum(widths) + 2 * (len(widths) - 1) <= self.width
 
     def next(self, command: str) -> None:

@@ -25,7 +25,7 @@ def end_to_end(parts: list[Ints]) -> Ints:
     return np.concatenate(parts) if parts else np.zeros(0, np.int64)
 
 
-class Index:
+class IdIndex:
     """Numbers the items. The columns of a wide table share one list of ids, coded once.
 
     A dict of a million ids is slow, as each look-up misses the processor's cache. Sorting their

@@ -4,12 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from kappaloop.errors import InputError
-from kappaloop.exchange.formats.exports import read_export
+from kappaloop.exchange.formats.input_file import GridFile, InputFile, open_input
 from kappaloop.exchange.formats.layout import Header, Role
 from kappaloop.exchange.formats.model import Imported, Mark, Marks, Options, Run, distinct
 from kappaloop.exchange.formats.names import key
-from kappaloop.exchange.formats.sheet import GridSheet, Sheet, open_sheet
-from kappaloop.exchange.formats.table import read_table
+from kappaloop.exchange.formats.plain_table import read_table
+from kappaloop.exchange.formats.tool_export import read_export
 from kappaloop.exchange.formats.tools import TOOLS
 from kappaloop.files.tables import listed, read_rows
 from kappaloop.loop.wording import count
@@ -40,14 +40,14 @@ def read_files(
         "verdicts": verdicts,
         "items": items,
     }
-    sheets = {role: open_sheet(path, options) for role, path in roles.items() if path}
+    files = {role: open_input(path, options) for role, path in roles.items() if path}
     found = Imported()
-    for (role, sheet), tool in zip(sheets.items(), _tools(sheets, options), strict=True):
+    for (role, file), tool in zip(files.items(), _tools(files, options), strict=True):
         if tool:
-            part = read_export(sheet, TOOLS[tool], role, options)
+            part = read_export(file, TOOLS[tool], role, options)
         else:
-            part = read_table(sheet, role, options, details)
-        _check_holds(part, sheet, role, bool(tool), judged)
+            part = read_table(file, role, options, details)
+        _check_holds(part, file, role, bool(tool), judged)
         _merge(found, part)
     if options.id and not found.used_id:
         raise InputError(f"--id names {options.id!r}, but no file has such a column or field.")
@@ -57,40 +57,40 @@ def read_files(
     return found
 
 
-def _tools(sheets: dict[Role, Sheet], options: Options) -> list[str | None]:
+def _tools(files: dict[Role, InputFile], options: Options) -> list[str | None]:
     """Which tool wrote each file. One of two files may well be a plain table."""
     if options.source not in (None, *TOOLS):
         raise InputError(f"--from {options.source!r} is not known. Use {', '.join(TOOLS)}.")
     order = sorted(TOOLS, key=lambda name: name != options.source)
 
-    def recognised(sheet: Sheet) -> str | None:
-        return next((name for name in order if TOOLS[name].recognises(sheet.signature)), None)
+    def recognised(file: InputFile) -> str | None:
+        return next((name for name in order if TOOLS[name].recognises(file.signature)), None)
 
-    for sheet in sheets.values():
-        if isinstance(sheet, GridSheet) and not recognised(sheet):
-            sheet.fold_names()
-    tools = list(map(recognised, sheets.values()))
-    if options.source and sheets and options.source not in tools:
-        sheet, tool = next(iter(sheets.values())), TOOLS[options.source]
+    for file in files.values():
+        if isinstance(file, GridFile) and not recognised(file):
+            file.fold_names()
+    tools = list(map(recognised, files.values()))
+    if options.source and files and options.source not in tools:
+        file, tool = next(iter(files.values())), TOOLS[options.source]
         problem = (
-            f"this is not an export of {tool.title}: it has {listed(sorted(sheet.signature))}. "
+            f"this is not an export of {tool.title}: it has {listed(sorted(file.signature))}. "
             f"{tool.how}"
         )
-        raise InputError.at(sheet.path, None, problem)
+        raise InputError.at(file.path, None, problem)
     return tools
 
 
-def _check_holds(part: Imported, sheet: Sheet, role: Role, export: bool, judged: bool) -> None:
+def _check_holds(part: Imported, file: InputFile, role: Role, export: bool, judged: bool) -> None:
     left = "".join(f" {sentence}" for sentence in part.omissions)
     needs_gold = role == "gold" or (role == "both" and (judged or not part.verdicts))
     if needs_gold and not (part.ratings or part.adjudications):
         advice = "Name a file of labels before it." if export else "Add some."
-        raise InputError.at(sheet.path, None, f"it holds no rater's label.{left} {advice}")
+        raise InputError.at(file.path, None, f"it holds no rater's label.{left} {advice}")
     if (role == "verdicts" or (role == "both" and judged)) and not part.verdicts:
         if export:
             problem = f"it holds no verdicts.{left} Name a second file that does."
-            raise InputError.at(sheet.path, None, problem)
-        raise Header(sheet.path, sheet.line, sheet.header).error(
+            raise InputError.at(file.path, None, problem)
+        raise Header(file.path, file.line, file.header).error(
             "no column is the judge's verdict. Name it with --judge, or name a file of verdicts."
         )
 

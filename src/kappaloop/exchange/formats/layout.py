@@ -19,7 +19,7 @@ class NoRatings(InputError):
     """No column holds people's labels. The file may still be one of verdicts."""
 
 
-class Source(NamedTuple):
+class LabelColumn(NamedTuple):
     """A column of labels, and what its name says about them."""
 
     column: str
@@ -34,9 +34,9 @@ class Layout:
     dimension: str | None = None
     note: str | None = None
     explanation: str | None = None
-    ratings: list[Source] = field(default_factory=list)
-    adjudications: list[Source] = field(default_factory=list)
-    verdicts: list[Source] = field(default_factory=list)
+    ratings: list[LabelColumn] = field(default_factory=list)
+    adjudications: list[LabelColumn] = field(default_factory=list)
+    verdicts: list[LabelColumn] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,9 @@ class Header:
             raise self.error(f"there is no column {name!r}, which {option} names.")
         return found
 
-    def per_dimension(self, pattern: re.Pattern[str], known: Collection[str]) -> list[Source]:
+    def per_dimension(self, pattern: re.Pattern[str], known: Collection[str]) -> list[LabelColumn]:
         matches = ((name, pattern.fullmatch(key(name))) for name in self.names)
-        return [Source(n, m[1] or m[2]) for n, m in matches if m and key(n) not in known]
+        return [LabelColumn(n, m[1] or m[2]) for n, m in matches if m and key(n) not in known]
 
 
 def find_layout(header: Header, role: Role, options: Options) -> Layout:
@@ -100,18 +100,18 @@ def _id(header: Header, role: Role, options: Options) -> str | None:
     return header.find("id") or header.one(names.IDS, "the id", "Name one with --id.")
 
 
-def _by_dimension(header: Header, pattern: re.Pattern[str], options: Options) -> list[Source]:
+def _by_dimension(header: Header, pattern: re.Pattern[str], options: Options) -> list[LabelColumn]:
     """Columns such as `human_tone`, for the dimensions that were asked for."""
     marked = {source.dimension: source.column for source in header.per_dimension(pattern, ())}
-    return [Source(marked[key(d)], d) for d in options.dimension if key(d) in marked]
+    return [LabelColumn(marked[key(d)], d) for d in options.dimension if key(d) in marked]
 
 
-def _bare(header: Header, options: Options) -> list[Source]:
+def _bare(header: Header, options: Options) -> list[LabelColumn]:
     """Columns that have just a dimension's name."""
-    return [Source(column, d) for d in options.dimension if (column := header.find(d))]
+    return [LabelColumn(column, d) for d in options.dimension if (column := header.find(d))]
 
 
-def _verdicts(header: Header, layout: Layout, role: Role, options: Options) -> list[Source]:
+def _verdicts(header: Header, layout: Layout, role: Role, options: Options) -> list[LabelColumn]:
     if options.judge:
         if role == "both" and layout.rater and not any(map(header.find, options.judge)):
             return []  # The judge is one of the raters.
@@ -122,11 +122,11 @@ def _verdicts(header: Header, layout: Layout, role: Role, options: Options) -> l
     taken = {key(name) for name in (*options.gold, *options.rater)}
     advice = "Name one with --judge."
     if column := header.one(names.JUDGE - taken, "the judge's verdict", advice):
-        return [Source(column)]
+        return [LabelColumn(column)]
     if role == "verdicts" and (found := _bare(header, options)):
         return found
     if role == "verdicts" and (column := _plain_label(header, taken=(), advice=advice)):
-        return [Source(column)]
+        return [LabelColumn(column)]
     found = header.per_dimension(names.JUDGE_OF, names.JUDGE | taken)
     if role == "verdicts" and not found:
         raise header.error("no column is the judge's verdict. Name it with --judge.")
@@ -140,18 +140,18 @@ def _plain_label(header: Header, taken: Collection[str], advice: str) -> str | N
     return label or header.one(free, "the label", advice)
 
 
-def _paired(header: Header, columns: list[str], dimensions: Sequence[str]) -> list[Source]:
+def _paired(header: Header, columns: list[str], dimensions: Sequence[str]) -> list[LabelColumn]:
     """One column is for any dimension. Several are for a dimension each."""
     if len(columns) == 1:
-        return [Source(columns[0])]
+        return [LabelColumn(columns[0])]
     if len(dimensions) == len(columns):
-        return [Source(column, d) for column, d in zip(columns, dimensions, strict=True)]
+        return [LabelColumn(column, d) for column, d in zip(columns, dimensions, strict=True)]
     marked = {
         source.column: source.dimension
         for pattern in (names.GOLD_OF, names.JUDGE_OF)
         for source in header.per_dimension(pattern, ())
     }
-    return [Source(column, marked.get(column, column)) for column in columns]
+    return [LabelColumn(column, marked.get(column, column)) for column in columns]
 
 
 def _find_ratings(header: Header, layout: Layout, options: Options) -> None:
@@ -162,14 +162,14 @@ def _find_ratings(header: Header, layout: Layout, options: Options) -> None:
         final = gold or header.all(names.FINAL - taken)
         if len(final) > 1:
             raise header.error(f"{listed(final)} could each be the gold. Name one with --gold.")
-        layout.ratings = [Source(column, rater=_rater(column)) for column in raters]
-        layout.adjudications = [Source(column) for column in final]
+        layout.ratings = [LabelColumn(column, rater=_rater(column)) for column in raters]
+        layout.adjudications = [LabelColumn(column) for column in final]
     elif len(gold) > 1 and (layout.rater or len(options.dimension) == len(gold)):
         layout.ratings = _paired(header, gold, options.dimension)
     elif len(gold) > 1 and len(options.judge) > 1:
         raise header.error("give a --dimension for each pair of --gold and --judge, in order.")
     elif gold:
-        layout.ratings = [Source(column, rater=_rater(column)) for column in gold]
+        layout.ratings = [LabelColumn(column, rater=_rater(column)) for column in gold]
     else:
         _find_usual(header, layout, options, taken)
 
@@ -200,13 +200,13 @@ def _find_usual(header: Header, layout: Layout, options: Options, taken: set[str
         return
     label = _plain_label(header, taken, advice) if layout.rater else None
     if label and not header.all(names.GOLD - names.FINAL - taken):
-        layout.ratings = [Source(label)]
+        layout.ratings = [LabelColumn(label)]
         if final := header.one(names.FINAL - taken, "the gold", advice):
-            layout.adjudications = [Source(final)]
+            layout.adjudications = [LabelColumn(final)]
     elif column := header.one(names.GOLD - taken, "the gold", advice):
-        layout.ratings = [Source(column, rater=column)]
+        layout.ratings = [LabelColumn(column, rater=column)]
     elif column := _plain_label(header, taken, advice):
-        layout.ratings = [Source(column)]
+        layout.ratings = [LabelColumn(column)]
     else:
         layout.ratings = header.per_dimension(names.GOLD_OF, names.GOLD | taken)
         judged = {source.dimension for source in layout.verdicts}

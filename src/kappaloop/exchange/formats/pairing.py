@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kappaloop.errors import InputError
-from kappaloop.exchange.formats.coding import Index, Ints, coded, end_to_end, once, row_at
+from kappaloop.exchange.formats.coding import IdIndex, Ints, coded, end_to_end, once, row_at
 from kappaloop.exchange.formats.inference import doubt, infer_scale
+from kappaloop.exchange.formats.item_traits import item_traits
 from kappaloop.exchange.formats.model import Imported, Marks, Run, distinct
-from kappaloop.exchange.formats.traits import item_traits
 from kappaloop.files.cells import fold
 from kappaloop.files.tables import listed
 from kappaloop.workspace.scale import Scale
@@ -91,7 +91,7 @@ def pair(
         scale = infer_scale(used, _tally(judged, used), ordered)
         for text in doubt(scale.labels):
             found.caution(text)
-    index = Index([run.ids for run in ratings + settled])
+    index = IdIndex([run.ids for run in ratings + settled])
     raters, by = _raters(ratings)
     item, label = index.of(ratings), _on_scale(ratings, scale)
     kept = once(ratings, item * len(raters) + by, label, "the same rater gives")
@@ -173,7 +173,7 @@ def _majority(item: Ints, label: Ints, size: int, k: int) -> Ints:
 
 
 def _verdicts(
-    runs: list[Run], index: Index, scale: Scale, found: Imported, name: str
+    runs: list[Run], index: IdIndex, scale: Scale, found: Imported, name: str
 ) -> tuple[Ints, dict[str, int], int]:
     if not found.verdicts:
         raise InputError(f"every verdict is for another dimension than {name!r}. Check the files.")

@@ -1,10 +1,10 @@
 """Argilla 2: records, nested as `to_json` writes them or flat as `to_list(flatten=True)` does."""
 
-from kappaloop.exchange.formats.tools.export import (
-    Export,
-    Misshapen,
+from kappaloop.exchange.formats.tools.export_reader import (
+    ExportReader,
     Record,
     Tool,
+    UnexpectedShape,
     array,
     obj,
     objs,
@@ -15,7 +15,7 @@ _ANSWERS = (".responses", ".responses.users", ".responses.status")
 _SUGGESTIONS = (".suggestion", ".suggestion.score", ".suggestion.agent")
 
 
-def _read(record: Record, out: Export) -> None:
+def _read(record: Record, out: ExportReader) -> None:
     if "responses" not in record:
         _read_flat(record, out)
         return
@@ -33,7 +33,7 @@ def _read(record: Record, out: Export) -> None:
         out.judge(id_, name, obj(value).get("agent"), obj(value).get("value"))
 
 
-def _read_flat(record: Record, out: Export) -> None:
+def _read_flat(record: Record, out: ExportReader) -> None:
     fields = {
         name: value
         for name, value in record.items()
@@ -46,20 +46,22 @@ def _read_flat(record: Record, out: Export) -> None:
             values, users = array(value), array(record.get(f"{column}.users"))
             statuses = array(record.get(f"{column}.status")) or [None] * len(values)
             if not len(values) == len(users) == len(statuses):
-                raise Misshapen("each response needs a user and a status")
+                raise UnexpectedShape("each response needs a user and a status")
             for response in zip(values, users, statuses, strict=True):
                 _respond(out, id_, name, *response)
         elif column.endswith(".suggestion") and value is not None:
             out.judge(id_, name, record.get(f"{column}.agent"), value)
 
 
-def _respond(out: Export, id_: str, name: str, value: object, user: object, status: object) -> None:
+def _respond(
+    out: ExportReader, id_: str, name: str, value: object, user: object, status: object
+) -> None:
     if (state := spell(status).lower()) in ("", "submitted"):
         out.rate(id_, name, None if user == "None" else user, value)
     elif state in ("draft", "discarded"):
         out.skip("draft or discarded responses: not rated")
     else:
-        raise Misshapen("a response's status must be submitted, draft or discarded")
+        raise UnexpectedShape("a response's status must be submitted, draft or discarded")
 
 
 TOOL = Tool(

@@ -2,7 +2,14 @@
 
 import re
 
-from kappaloop.exchange.formats.tools.export import Export, Record, Tool, first, obj, objs
+from kappaloop.exchange.formats.tools.export_reader import (
+    ExportReader,
+    Record,
+    Tool,
+    first,
+    obj,
+    objs,
+)
 
 _COLUMN = re.compile(r"(annotation|eval|trace_eval|session_eval)\.([^.]+)\.(?:label|score)")
 
@@ -21,7 +28,7 @@ def span_fields(span: Record) -> Record:
     return fields
 
 
-def _read(span: Record, out: Export) -> None:
+def _read(span: Record, out: ExportReader) -> None:
     own = first(span.get("context.span_id"), obj(span.get("context")).get("span_id"))
     id_ = out.item(own, span_fields(span))
     for mark in objs(span.get("annotations")) + objs(span.get("trace_annotations")):

@@ -1,10 +1,17 @@
 """Inspect: an eval log in its JSON form."""
 
-from kappaloop.exchange.formats.tools.export import Export, Record, Tool, first, obj, objs
+from kappaloop.exchange.formats.tools.export_reader import (
+    ExportReader,
+    Record,
+    Tool,
+    first,
+    obj,
+    objs,
+)
 from kappaloop.files.cells import spell
 
 
-def _read(log: Record, out: Export) -> None:
+def _read(log: Record, out: ExportReader) -> None:
     if not log.get("samples"):
         raise out.error("the log holds no samples. Run the eval without --no-log-samples.")
     for sample in objs(log["samples"]):
@@ -15,7 +22,7 @@ def _read(log: Record, out: Export) -> None:
             _read_score(id_, scorer, obj(score), out)
 
 
-def _item(sample: Record, out: Export) -> str:
+def _item(sample: Record, out: ExportReader) -> str:
     attachments = obj(sample.get("attachments"))
 
     def text(value: object) -> object:
@@ -39,7 +46,7 @@ def _item(sample: Record, out: Export) -> str:
     return out.item(own if epoch in ("", "1") else f"{spell(own)}#{epoch}", fields)
 
 
-def _read_score(id_: str, scorer: str, score: Record, out: Export) -> None:
+def _read_score(id_: str, scorer: str, score: Record, out: ExportReader) -> None:
     # An edit overwrites the score. The scorer's own is then the first entry of its history.
     original, *edits = objs(score.get("history")) or [score]
     for name, label in _values(scorer, original.get("value")).items():

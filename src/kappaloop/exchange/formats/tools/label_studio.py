@@ -1,8 +1,8 @@
 """Label Studio: tasks as JSON, or an annotation a row as CSV and JSON-MIN."""
 
 from kappaloop.exchange.formats.names import key
-from kappaloop.exchange.formats.tools.export import (
-    Export,
+from kappaloop.exchange.formats.tools.export_reader import (
+    ExportReader,
     Record,
     Tool,
     array,
@@ -18,7 +18,7 @@ _CONTROLS = ("choices", "rating", "number", "taxonomy", "pairwise")
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
 
 
-def _read(task: Record, out: Export) -> None:
+def _read(task: Record, out: ExportReader) -> None:
     if "annotations" not in task:
         _read_row(task, out)
         return
@@ -47,7 +47,7 @@ def _read(task: Record, out: Export) -> None:
             out.judge(id_, name, prediction.get("model_version"), label, _note(results))
 
 
-def _labels(results: list[Record], out: Export) -> list[tuple[object, object]]:
+def _labels(results: list[Record], out: ExportReader) -> list[tuple[object, object]]:
     labels = []
     for result in results:
         kind, value = spell(result.get("type")), obj(result.get("value"))
@@ -78,7 +78,7 @@ def _user(user: object) -> str:
     return f"user-{int(own)}" if own is not None and own == int(own) else name
 
 
-def _read_row(row: Record, out: Export) -> None:
+def _read_row(row: Record, out: ExportReader) -> None:
     """These forms mix the task's data with the answers, so the user says which is which."""
     wanted = {key(name) for name in (*out.options.gold, *out.options.dimension)}
     if not wanted:

@@ -1,6 +1,6 @@
 """Langfuse: scores from the UI's export, the API (v2 and v3) or a blob storage export."""
 
-from kappaloop.exchange.formats.tools.export import Export, Record, Tool, first, obj
+from kappaloop.exchange.formats.tools.export_reader import ExportReader, Record, Tool, first, obj
 from kappaloop.files.cells import number, spell
 
 _SUBJECTS = ("observationid", "traceid", "sessionid", "datasetrunid")
@@ -11,7 +11,7 @@ def _plain(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def _read(record: Record, out: Export) -> None:
+def _read(record: Record, out: ExportReader) -> None:
     score = {_plain(name): value for name, value in record.items()}
     kind, source = spell(score.get("datatype")).upper(), spell(score.get("source")).upper()
     if kind in ("TEXT", "CORRECTION"):

@@ -1,11 +1,19 @@
 """MLflow 3: traces with their assessments, from `Trace.to_json` or `search_traces`."""
 
 from kappaloop.exchange.formats.names import key
-from kappaloop.exchange.formats.tools.export import Export, Record, Tool, first, obj, objs, parsed
+from kappaloop.exchange.formats.tools.export_reader import (
+    ExportReader,
+    Record,
+    Tool,
+    first,
+    obj,
+    objs,
+    parsed,
+)
 from kappaloop.files.cells import spell
 
 
-def _read(record: Record, out: Export) -> None:
+def _read(record: Record, out: ExportReader) -> None:
     # The data frame holds the whole trace as JSON text, which survives CSV too.
     trace = obj(parsed(record["trace"])) if "trace" in record else record
     info = obj(trace.get("info"))

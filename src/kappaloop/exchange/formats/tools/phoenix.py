@@ -1,13 +1,13 @@
 """Arize Phoenix: span or trace annotations, from the API or as the client's data frame."""
 
 from kappaloop.exchange.formats.tools.arize import span_fields
-from kappaloop.exchange.formats.tools.export import Export, Record, Tool, first, obj
+from kappaloop.exchange.formats.tools.export_reader import ExportReader, Record, Tool, first, obj
 from kappaloop.files.cells import spell
 
 _SUBJECTS = ("span_id", "context.span_id", "trace_id", "session_id")
 
 
-def _read(record: Record, out: Export) -> None:
+def _read(record: Record, out: ExportReader) -> None:
     # The data frame may have been joined with that of the spans.
     id_ = out.item(first(*map(record.get, _SUBJECTS)), span_fields(record))
     name = first(record.get("annotation_name"), record.get("name"))

@@ -1,6 +1,13 @@
 """promptfoo: the results of an eval, as JSON or JSONL."""
 
-from kappaloop.exchange.formats.tools.export import Export, Record, Tool, first, obj, objs
+from kappaloop.exchange.formats.tools.export_reader import (
+    ExportReader,
+    Record,
+    Tool,
+    first,
+    obj,
+    objs,
+)
 from kappaloop.files.cells import spell
 
 _MODEL_GRADED = (
@@ -9,7 +16,7 @@ _MODEL_GRADED = (
 )
 
 
-def _read(record: Record, out: Export) -> None:
+def _read(record: Record, out: ExportReader) -> None:
     if "results" not in record:
         _read_result(record, out)
         return
@@ -18,7 +25,7 @@ def _read(record: Record, out: Export) -> None:
         _read_result(result, out)
 
 
-def _read_result(result: Record, out: Export) -> None:
+def _read_result(result: Record, out: ExportReader) -> None:
     test, grading = obj(result.get("testCase")), obj(result.get("gradingResult"))
     if not grading:
         out.skip("results that were not graded, as when the provider failed")

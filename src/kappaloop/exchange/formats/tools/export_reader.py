@@ -15,7 +15,7 @@ from kappaloop.files.tables import listed
 Record = dict[str, Any]
 
 
-class Misshapen(Exception):
+class UnexpectedShape(Exception):
     """A record is not as its tool writes it."""
 
 
@@ -23,7 +23,7 @@ def obj(value: object) -> Record:
     if value is None or value == "":
         return {}
     if not isinstance(value, dict):
-        raise Misshapen("an object was expected")
+        raise UnexpectedShape("an object was expected")
     return value
 
 
@@ -31,7 +31,7 @@ def array(value: object) -> list[Any]:
     if value is None or value == "":
         return []
     if not isinstance(value, list):
-        raise Misshapen("a list was expected")
+        raise UnexpectedShape("a list was expected")
     return value
 
 
@@ -53,7 +53,7 @@ def parsed(value: object) -> Any:
 
 
 @dataclass
-class Export:
+class ExportReader:
     """Collects what one file's records hold. `line` is that of the record in hand."""
 
     path: Path
@@ -74,7 +74,7 @@ class Export:
         self.used_id = named is not None
         value = own_id if named is None else fields[named]
         if isinstance(value, dict | list) or not (id_ := spell_id(value)):
-            raise Misshapen("the item has no id")
+            raise UnexpectedShape("the item has no id")
         fields = {k: v for k, v in fields.items() if v is not None and key(k) != "id"}
         if fields and self.found.items.setdefault(id_, fields) != fields:
             raise self.error(
@@ -103,7 +103,7 @@ class Export:
 
     def _mark(self, id_: str, name: object, rater: str, label: object, note: object) -> Mark:
         if not spell(name):
-            raise Misshapen("a score has no name")
+            raise UnexpectedShape("a score has no name")
         return Mark(id_, spell(name), rater, spell(label), spell(note), self.path, self.line)
 
     def skip(self, what: str, count: int = 1) -> None:
@@ -126,6 +126,6 @@ class Tool:
     """How to make a file that can be read."""
     recognises: Callable[[set[str]], bool]
     """Whether these keys, of the first records or the header, are this tool's."""
-    read: Callable[[Record, Export], None]
+    read: Callable[[Record, ExportReader], None]
     ids: tuple[str, ...] = ()
     """Names that --id may give, besides those of items' fields."""

@@ -5,17 +5,17 @@ from typing import Any
 
 from kappaloop.errors import InputError
 from kappaloop.exchange.formats import names
-from kappaloop.exchange.formats.layout import Header, Layout, Role, Source, find_layout
+from kappaloop.exchange.formats.input_file import InputFile
+from kappaloop.exchange.formats.layout import Header, LabelColumn, Layout, Role, find_layout
 from kappaloop.exchange.formats.model import MODEL, Imported, Options, Run, distinct
-from kappaloop.exchange.formats.sheet import Sheet
 from kappaloop.files.cells import fold, spell, spell_id
 from kappaloop.files.tables import listed
 from kappaloop.loop.wording import count
 
 
-def read_table(sheet: Sheet, role: Role, options: Options, details: bool) -> Imported:
+def read_table(file: InputFile, role: Role, options: Options, details: bool) -> Imported:
     """Without `details`, items' fields, notes and explanations are not kept."""
-    header = Header(sheet.path, sheet.line, sheet.header)
+    header = Header(file.path, file.line, file.header)
     layout = find_layout(header, role, options)
     sources = layout.ratings + layout.adjudications + layout.verdicts
     labels = [s.column for s in sources] + [n for n in (layout.rater, layout.dimension) if n]
@@ -25,26 +25,26 @@ def read_table(sheet: Sheet, role: Role, options: Options, details: bool) -> Imp
     if not details:
         traits = [name for name in fields if names.key(name) in ("weight", "group")]
         fields = traits + [name for name in fields if not names.METADATA.fullmatch(names.key(name))]
-    lines, cells = sheet.columns(layout.id, labels, notes, fields)
+    lines, cells = file.columns(layout.id, labels, notes, fields)
     ids = cells[layout.id] if layout.id else list(map(str, range(1, len(lines) + 1)))
     if layout.rater:
         # A data frame turns the rater 1 into 1.0, who would pass for a second person.
         spelled = {name: spell_id(name) for name in set(cells[layout.rater])}
         cells[layout.rater] = list(map(spelled.__getitem__, cells[layout.rater]))
     if not ids:
-        raise InputError.at(sheet.path, None, "there are no rows under the header. Add some.")
+        raise InputError.at(file.path, None, "there are no rows under the header. Add some.")
     if not all(ids):
         line = lines[ids.index("")]
-        raise InputError.at(sheet.path, line, "the row has no id. Add it, or delete the row.")
+        raise InputError.at(file.path, line, "the row has no id. Add it, or delete the row.")
     if ids[-1].casefold() in ("total", "sum", "mean", "average") and ids[-1] not in ids[:-1]:
         problem = "the last row looks like a total. Delete it or, if it is an item, move it up."
-        raise InputError.at(sheet.path, lines[-1], problem)
+        raise InputError.at(file.path, lines[-1], problem)
 
-    def run(source: Source, note: str | None, rater: str) -> Run:
+    def run(source: LabelColumn, note: str | None, rater: str) -> Run:
         dimensions = source.dimension or cells.get(layout.dimension or "", "")
         raters = source.rater or rater
         return Run(
-            sheet.path,
+            file.path,
             lines,
             ids,
             cells[source.column],
@@ -53,7 +53,7 @@ def read_table(sheet: Sheet, role: Role, options: Options, details: bool) -> Imp
             cells.get(note or "", ""),
         )
 
-    found = Imported(read=[f"{sheet.path}: {_described(layout, len(ids))}"])
+    found = Imported(read=[f"{file.path}: {_described(layout, len(ids))}"])
     found.used_id = bool(options.id and header.find(options.id))
     for source in layout.ratings:
         rated = run(source, layout.note, "rater")
@@ -69,12 +69,12 @@ def read_table(sheet: Sheet, role: Role, options: Options, details: bool) -> Imp
         found.verdicts.add(_filled_once(judged) if layout.rater else judged)
     if not layout.id:
         found.numbered = True
-        found.caution(f"{sheet.path} has no id column, so its rows are numbered from 1.")
+        found.caution(f"{file.path} has no id column, so its rows are numbered from 1.")
     if unused := [name for name in spare if names.is_label_column(name) and details]:
         found.leave(
             len(unused), f"columns that look like labels but were not named: {listed(unused)}"
         )
-    rows = Run(sheet.path, lines, ids, [])
+    rows = Run(file.path, lines, ids, [])
     _add_traits(found, rows, {name: cells[name] for name in fields})
     if details and fields:
         _add_items(found, rows, {name: cells[name] for name in fields}, layout)

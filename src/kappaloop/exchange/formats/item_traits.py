@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kappaloop.errors import InputError
-from kappaloop.exchange.formats.coding import Index, Ints, coded, once
+from kappaloop.exchange.formats.coding import IdIndex, Ints, coded, once
 from kappaloop.exchange.formats.model import Run
 from kappaloop.files.cells import number
 
 
 def item_traits(
-    traits: dict[str, Run], index: Index
+    traits: dict[str, Run], index: IdIndex
 ) -> tuple[NDArray[np.float64] | None, Ints | None, Ints | None]:
     weight, group, content = (traits.get(name) for name in ("weight", "group", "content"))
     return (
@@ -22,7 +22,7 @@ def item_traits(
     )
 
 
-def _weights(run: Run, index: Index) -> NDArray[np.float64]:
+def _weights(run: Run, index: IdIndex) -> NDArray[np.float64]:
     values = {text: _weight(text) for text in set(run.labels)}
     weights = np.fromiter(map(values.__getitem__, run.labels), np.float64, len(run.ids))
     item = index.of([run])
@@ -43,7 +43,7 @@ def _weight(text: str) -> float:
         return np.nan
 
 
-def _kinds(run: Run, index: Index) -> Ints | None:
+def _kinds(run: Run, index: IdIndex) -> Ints | None:
     """Equal codes for items with equal values. An item with none is of its own kind."""
     codes = dict(zip(sorted(set(run.labels) - {""}), count()))
     item, kind = index.of([run]), coded(run.labels, codes, len(run.ids))

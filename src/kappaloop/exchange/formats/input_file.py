@@ -10,7 +10,7 @@ from typing import Any
 
 from kappaloop.errors import InputError
 from kappaloop.exchange.formats import names
-from kappaloop.exchange.formats.documents import rows_of
+from kappaloop.exchange.formats.json_table import rows_of
 from kappaloop.exchange.formats.model import Options
 from kappaloop.files.cells import spell, spell_id
 from kappaloop.files.grid import Grid, column_key, open_grid
@@ -21,7 +21,7 @@ Columns = tuple[Sequence[int], dict[str, list[Any]]]
 _SIGNATURE_RECORDS = 100
 
 
-class Lines(Sequence[int]):
+class LineNumbers(Sequence[int]):
     """Batches of line numbers, most of them ranges, joined only when one is asked for."""
 
     def __init__(self) -> None:
@@ -43,7 +43,7 @@ class Lines(Sequence[int]):
         return self._joined[index]
 
 
-class GridSheet:
+class GridFile:
     def __init__(self, grid: Grid) -> None:
         self.path, self.line, self._grid = grid.path, grid.line, grid
         self.header = [name for name in grid.header if name]
@@ -82,7 +82,7 @@ class GridSheet:
         """`labels` have few distinct values, and every row must have a cell for each."""
         needed = [*([id_] if id_ else []), *labels]
         places = {name: self._place(name) for name in (*needed, *notes, *raw)}
-        lines = Lines()
+        lines = LineNumbers()
         found: dict[str, list[Any]] = {name: [] for name in places}
         need = max((places[name] + 1 for name in needed), default=0)
         for numbers, columns in self._grid.columns(list(places.values()), need):
@@ -98,7 +98,7 @@ class GridSheet:
         return lines, found
 
 
-class JsonSheet:
+class JsonFile:
     def __init__(self, path: Path, head: list[tuple[int, Record]], rest: Iterator[Any]) -> None:
         self.path, self.line = path, head[0][0]
         self.signature = {key for _, record in head for key in record}
@@ -157,21 +157,21 @@ def _flattened(record: Record, nests: list[str]) -> Record:
     return record
 
 
-Sheet = GridSheet | JsonSheet
+InputFile = GridFile | JsonFile
 
 
-def open_sheet(path: Path, options: Options) -> Sheet:
+def open_input(path: Path, options: Options) -> InputFile:
     if path.suffix.lower() == ".eval":
         problem = "convert it first: inspect log convert FILE --to json --output-dir logs"
         raise InputError.at(path, None, f"this is Inspect's binary log. To read it, {problem}")
     if not is_json(path):
         if grid := open_grid(path, lambda keys: names.is_header(keys, options), options.encoding):
-            return GridSheet(grid)
+            return GridFile(grid)
     else:
         records = read_objects(path, options.encoding)
         head = list(islice(records, _SIGNATURE_RECORDS))
         if len(head) == 1:
             head = [(head[0][0], record) for record in rows_of(path, head[0][1], options)]
         if head:
-            return JsonSheet(path, head, records)
+            return JsonFile(path, head, records)
     raise InputError.at(path, None, "the file holds no rows. Check that it was saved whole.")

@@ -3,29 +3,29 @@
 from collections.abc import Sequence
 
 from kappaloop.errors import InputError
+from kappaloop.exchange.formats.input_file import InputFile
 from kappaloop.exchange.formats.layout import Role
 from kappaloop.exchange.formats.model import MODEL, Imported, Mark, Options, Run
 from kappaloop.exchange.formats.names import key
-from kappaloop.exchange.formats.sheet import Sheet
-from kappaloop.exchange.formats.tools.export import Export, Misshapen, Tool
+from kappaloop.exchange.formats.tools.export_reader import ExportReader, Tool, UnexpectedShape
 from kappaloop.files.cells import spell
 from kappaloop.files.tables import listed
 from kappaloop.loop.wording import count
 
 
-def read_export(sheet: Sheet, tool: Tool, role: Role, options: Options) -> Imported:
-    out = Export(sheet.path, options)
-    for out.line, record in sheet.records():
+def read_export(file: InputFile, tool: Tool, role: Role, options: Options) -> Imported:
+    out = ExportReader(file.path, options)
+    for out.line, record in file.records():
         try:
             tool.read(record, out)
-        except Misshapen as error:
+        except UnexpectedShape as error:
             raise out.error(f"this is not as {tool.title} writes it: {error}. {tool.how}") from None
     found = out.found
     found.used_id = out.used_id or key(options.id or "") in tool.ids
     found.read.append(
-        f"{sheet.path}: {count(len(found.items), 'item')}."
+        f"{file.path}: {count(len(found.items), 'item')}."
         if role == "items"
-        else f"{sheet.path}: from {tool.title}, {count(len(out.ratings), 'label')} by people and "
+        else f"{file.path}: from {tool.title}, {count(len(out.ratings), 'label')} by people and "
         f"{len(out.verdicts):,} by models."
     )
     ratings = _gold(out) if role in ("both", "gold") else []
@@ -37,7 +37,7 @@ def read_export(sheet: Sheet, tool: Tool, role: Role, options: Options) -> Impor
     if role == "gold" and options.gold and len({m.dimension for m in ratings}) == 1:
         ratings = _renamed(ratings, next(iter(options.dimension), ""))
     unused = len(out.ratings) + len(out.verdicts) - len(ratings) - len(verdicts)
-    found.leave(unused, f"labels in {sheet.path} that are neither the gold nor the judge's")
+    found.leave(unused, f"labels in {file.path} that are neither the gold nor the judge's")
     rated = {(m.id, m.rater, m.line): m for m in ratings}
     names = {m.dimension for m in ratings}
     settled = [
@@ -45,12 +45,12 @@ def read_export(sheet: Sheet, tool: Tool, role: Role, options: Options) -> Impor
         for m in out.adjudications
         if (m.id, m.rater, m.line) in rated and (not options.gold or _chosen(m, options.gold))
     ]
-    found.ratings.add(Run.of(sheet.path, ratings))
-    found.adjudications.add(Run.of(sheet.path, settled))
-    found.verdicts.add(Run.of(sheet.path, verdicts))
+    found.ratings.add(Run.of(file.path, ratings))
+    found.adjudications.add(Run.of(file.path, settled))
+    found.verdicts.add(Run.of(file.path, verdicts))
     if found.items:
         content = [spell(dict(sorted(fields.items()))) for fields in found.items.values()]
-        found.traits["content"] = Run(sheet.path, [0] * len(content), list(found.items), content)
+        found.traits["content"] = Run(file.path, [0] * len(content), list(found.items), content)
     return found
 
 
@@ -66,7 +66,7 @@ def _chosen(mark: Mark, names: Sequence[str]) -> bool:
     return not own.isdisjoint(map(key, names))
 
 
-def _choose(out: Export, marks: list[Mark], name: str, option: str) -> list[Mark]:
+def _choose(out: ExportReader, marks: list[Mark], name: str, option: str) -> list[Mark]:
     if not (chosen := [mark for mark in marks if _chosen(mark, [name])]):
         scores, sources = (sorted({str(mark[i]) for mark in marks}) for i in (1, 2))
         problem = (
@@ -77,7 +77,7 @@ def _choose(out: Export, marks: list[Mark], name: str, option: str) -> list[Mark
     return chosen
 
 
-def _gold(out: Export) -> list[Mark]:
+def _gold(out: ExportReader) -> list[Mark]:
     """People's labels. A model's are gold only when asked for, and keep their `model:`."""
     chosen: dict[Mark, None] = {}
     for name in out.options.gold:
@@ -87,7 +87,7 @@ def _gold(out: Export) -> list[Mark]:
     return list(chosen) if out.options.gold else out.ratings
 
 
-def _judged(out: Export, gold: list[Mark]) -> list[Mark]:
+def _judged(out: ExportReader, gold: list[Mark]) -> list[Mark]:
     taken = {(mark.dimension, mark.rater) for mark in gold}
     marks = [mark for mark in out.verdicts if (mark.dimension, mark.rater) not in taken]
     for name in out.options.judge:
