@@ -7,8 +7,6 @@ import pandas as pd
 import pytest
 from workbench import ROOT, Bench, cli, read_csv
 
-from kappaloop.exchange.importing import run as importing
-
 EXPORTS = ROOT / "tests/fixtures/exports"
 
 
@@ -220,15 +218,15 @@ def test_a_dry_run_or_a_refusal_leaves_an_empty_folder_empty(results):
 def test_an_import_that_is_cut_off_is_taken_back(save, monkeypatch):
     bench = Bench("workspace")
     bench.add(4)
-    before, write, written = content(bench.root), importing.write_atomic, []
+    before, write, written = content(bench.root), Path.replace, []
 
-    def cut_off(path, data):
-        written.append(path)
-        if len(written) == 3:
+    def cut_off(new, path):
+        written.append(path.relative_to(bench.root.resolve()).parts[0])
+        if written[-1] == "gold" and written.count("gold") == 3:
             raise KeyboardInterrupt
-        write(path, data)
+        return write(new, path)
 
-    monkeypatch.setattr(importing, "write_atomic", cut_off)
+    monkeypatch.setattr(Path, "replace", cut_off)
     bench.run("import", save("a.csv", "id,rater,label,judge,text", "n,a,no,no,new"), code=130)
     assert content(bench.root) == before
 

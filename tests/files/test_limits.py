@@ -42,7 +42,7 @@ def scale(size):
     ("make", "limit"),
     [
         (lambda: sparse("a.json", (1 << 30) + 1, b"[" + b" \n" * 200_000), "1,024 MB"),
-        (lambda: sparse("a.csv", 1 << 30, b"human,judge\n"), "67,108,864 characters"),
+        (lambda: sparse("a.csv", 2 << 30, b"human,judge\n"), "67,108,864 characters"),
         (lambda: nested(101), "100"),
         (lambda: text("a.jsonl", json.dumps(dict.fromkeys(range(2001), 1))), "2,000"),
         (far_cell, "50,000,000"),
@@ -54,6 +54,10 @@ def test_past_a_limit_is_refused_by_name(make, limit):
     run = cli("agree", make())
     stated = re.compile(rf"\b{limit}\b")
     assert run.code == 2 and stated.search(run.err) and stated.search(MANUAL)
+
+
+def test_a_line_past_the_limit_is_named():
+    assert "line 3: the line" in cli("agree", sparse("a.csv", 1 << 27, b"human,judge\n1,1\n")).err
 
 
 @pytest.mark.parametrize("make", [lambda: nested(100), lambda: scale(200)])

@@ -13,7 +13,6 @@ from workbench import cli
 
 import kappaloop
 from kappaloop import KappaloopError, Workspace, calibration_report, cohens_kappa
-from kappaloop.cli.commands import GROUPS
 
 GOLD, JUDGE = [1, 2, 3, 3, 1, 2, 2, 3], [1, 2, 2, 3, 2, 2, 1, 3]
 
@@ -138,8 +137,11 @@ def test_results_display_in_a_notebook_and_labels_stay_text(frozen):
     assert "table" in Shown(status.dimensions["quality"].measurement).tags
 
 
-def test_the_public_surface():
+def test_the_public_surface(monkeypatch):
     assert dir(kappaloop) == ["KappaloopError", "Workspace", "calibration_report", "cohens_kappa"]
     assert files("kappaloop").joinpath("py.typed").is_file()
     methods = {name.split("_")[0] for name in dir(Workspace) if not name.startswith("_")}
-    assert methods == {command for commands in GROUPS.values() for command in commands}
+    monkeypatch.setenv("_KAPPALOOP_COMPLETE", "complete_bash")
+    monkeypatch.setenv("COMP_WORDS", "kappaloop ")
+    monkeypatch.setenv("COMP_CWORD", "1")
+    assert methods == set(cli().out.split())

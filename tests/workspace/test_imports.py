@@ -1,4 +1,4 @@
-"""Plain tables, from files to the arrays that κ is computed on."""
+"""Plain tables, as `agree` and `import` read them."""
 
 import contextlib
 import json
@@ -6,15 +6,11 @@ import random
 
 import pandas as pd
 import pytest
-from paired import read_paired
+from imported import agree, imported
 
-from kappaloop.errors import InputError
+from kappaloop import KappaloopError
 from kappaloop.exchange.formats import coding
-from kappaloop.exchange.formats.files import read_files
-from kappaloop.exchange.formats.model import Options
-from kappaloop.stats.agreement import confusion, kappa, weight_matrix
 
-EXPECTED = {"a": ("yes", "yes"), "b": ("no", "yes"), "c": ("no", None)}
 GOLD = "id,label a,yes b,no c,no"
 JUDGED = "id,label c, b,yes a,yes"
 
@@ -33,18 +29,22 @@ def save(tmp_path):
 
 
 @pytest.fixture
-def paired(save):
-    def paired(*texts, ordered=False, exclude=(), **options):
-        paths = save(*texts)
-        return read_paired(*paths, options=Options(**options), ordered=ordered, exclude=exclude)
+def agreed(save):
+    return lambda *texts, **options: agree(*save(*texts), **options)
 
-    return paired
+
+def counts(found):
+    """An unanswered item counts as the label farthest from gold."""
+    return found.labels, found.confusion, found.unanswered
 
 
 def by_id(found):
-    labels = [*found.labels, None]
-    rows = zip(found.ids, found.gold, found.verdict, strict=True)
-    return {id_: (labels[gold], labels[verdict]) for id_, gold, verdict in rows}
+    verdicts = {mark[0]: mark[3] for mark in found.verdicts}
+    return {mark[0]: (mark[3], verdicts[mark[0]]) for mark in found.ratings}
+
+
+# Gold and verdict are yes and yes for a, no and yes for b, no and unanswered for c.
+EXPECTED = (["no", "yes"], [[0, 2], [0, 1]], 1)
 
 
 @pytest.mark.parametrize(
@@ -64,20 +64,23 @@ def by_id(found):
         (["id,who,label a,x,yes b,x,no c,y,no", JUDGED], {"rater": ["who"]}),
         (["id,rater,label a,x,yes b,x,no c,x,no a,judge,yes b,judge,yes c,judge,"], {}),
         (["id,rater,label a,x,yes b,x,no c,x,no a,m,yes b,m,yes c,m,"], {"judge": ["m"]}),
-        (["id,dimension,label a,t,yes b,T,no c,t,no a,u,5", JUDGED], {"dimension": ["t"]}),
+        (["id,dimension,label a,t,yes b,T,no c,t,no a,u,5", JUDGED], {"dimension": "t"}),
         (
             ["id,rater,t,u a,x,yes,1 b,x,no,1 c,x,no,1", "id,u,t a,1,yes b,1,yes c,1,"],
-            {"dimension": ["t"]},
+            {"dimension": "t"},
         ),
         (
             ["id,human_t,judge_t,u_human,u_judge a,yes,yes,1,1 b,no,yes,1,1 c,no,,1,1"],
-            {"dimension": ["t"]},
+            {"dimension": "t"},
         ),
         ([GOLD + " a,YES d,", JUDGED + " a,Yes"], {}),
     ],
 )
-def test_layouts(paired, texts, options):
-    assert by_id(paired(*texts, **options)) == EXPECTED
+def test_layouts(save, texts, options):
+    paths = save(*texts)
+    assert counts(agree(*paths, **options)) == EXPECTED
+    verdicts = imported(*paths, **options).verdicts
+    assert {mark[0]: mark[3] for mark in verdicts} == {"a": "yes", "b": "yes", "c": ""}
 
 
 @pytest.mark.parametrize("ending", ["tsv", "json", "jsonl", "xlsx"])
@@ -90,13 +93,13 @@ def test_formats_as_pandas_writes_them(tmp_path, ending):
         table.to_csv(path, sep="\t")
     else:
         table.to_json(path, orient="records", lines=ending == "jsonl")
-    assert by_id(read_paired(path)) == {"7": ("1", "1"), "8": ("0", "1"), "9": ("0", None)}
+    assert by_id(imported(path)) == {"7": ("1", "1"), "8": ("0", "1"), "9": ("0", "")}
 
 
 def test_json_joins_csv_and_may_be_wrapped_or_nested(save, tmp_path):
     rows = [{"id": 7, "judge": {"label": True}}, {"id": "007", "judge": {"label": False}}]
     (tmp_path / "v.json").write_text(json.dumps({"data": rows}))
-    found = read_paired(*save("id,label 7,TRUE 007,TRUE 007,true"), tmp_path / "v.json")
+    found = imported(*save("id,label 7,TRUE 007,TRUE 007,true"), tmp_path / "v.json")
     assert by_id(found) == {"7": ("true", "true"), "007": ("true", "false")}
 
 
@@ -113,12 +116,12 @@ def test_json_joins_csv_and_may_be_wrapped_or_nested(save, tmp_path):
         ("0 0 1 1 3 3 3 0", "0 1 1 3 3 3 1 0", "", 0.6538),
     ],
 )
-def test_weighted_kappa_follows_the_scale(paired, gold, judge, labels, expected):
+def test_weighted_kappa_follows_the_scale(agreed, gold, judge, labels, expected):
     rows = map(",".join, zip(gold.split(), judge.split(), strict=True))
-    found = paired("human,judge " + " ".join(rows), labels=labels.split(), ordered=True)
-    k = len(found.labels)
-    table = confusion(found.gold, found.verdict, k)
-    assert round(kappa(table, weight_matrix("quadratic", k)), 4) == expected
+    found = agreed(
+        "human,judge " + " ".join(rows), labels=labels.split() or None, weights="quadratic"
+    )
+    assert round(found.kappa, 4) == expected
 
 
 @pytest.mark.parametrize(
@@ -131,8 +134,8 @@ def test_weighted_kappa_follows_the_scale(paired, gold, judge, labels, expected)
         ([GOLD + " d,yess", JUDGED], {"labels": ["no", "yes"]}, "line 5: .*nearest is 'yes'"),
         ([GOLD, "id,label a,1 b,2 c,no"], {}, "wrong column"),
         (["human,judge 0,3 1,4 1,1"], {}, "wrong column"),
-        ([GOLD, JUDGED], {"ordered": True}, "order"),
-        (["human,judge 0,0 .5,0 2,0"], {"ordered": True}, "unevenly"),
+        ([GOLD, JUDGED], {"weights": "linear"}, "order"),
+        (["human,judge 0,0 .5,0 2,0"], {"weights": "linear"}, "unevenly"),
         ([GOLD], {}, "--judge.*Its columns: 'id', 'label'"),
         (["x,y 1,2"], {}, "--gold.*Its columns: 'x', 'y'"),
         (["id,human,gold,judge a,1,1,1"], {}, "could each be the gold"),
@@ -148,11 +151,11 @@ def test_weighted_kappa_follows_the_scale(paired, gold, judge, labels, expected)
         (["id,rater,label a,,no", JUDGED], {}, "line 2: the label has no rater"),
         (["id,dimension,label a,t,no a,u,no", JUDGED], {}, "'t', 'u'. Choose one"),
         (["id,dimension,label a,t,no b,,no", JUDGED], {}, "line 3: the row names no dim"),
-        (["id,dimension,label a,t,no", JUDGED], {"dimension": ["u"]}, "no dimension 'u'"),
+        (["id,dimension,label a,t,no", JUDGED], {"dimension": "u"}, "no dimension 'u'"),
         (["id,dimension,label a,t,no", "id,dimension,label a,u,no"], {}, "none is for 't'"),
         (
             ["id,dimension,label a,t,no", "id,dimension,label a,u,no"],
-            {"dimension": ["t"]},
+            {"dimension": "t"},
             "another dimension than 't'",
         ),
         (["id,human,judge,weight a,1,1,0"], {}, "line 2: weight"),
@@ -165,15 +168,15 @@ def test_weighted_kappa_follows_the_scale(paired, gold, judge, labels, expected)
         ([GOLD, JUDGED], {"source": "argilla"}, "not an export of Argilla"),
     ],
 )
-def test_refusals(paired, texts, options, message):
-    with pytest.raises(InputError, match=message):
-        paired(*texts, **options)
+def test_refusals(agreed, texts, options, message):
+    with pytest.raises(KappaloopError, match=message):
+        agreed(*texts, **options)
 
 
-def test_extra_and_stray_verdicts_are_counted(paired):
-    found = paired(GOLD, "id,label a,yes b,yes c,error y,1 z,2 z,3")
-    assert by_id(found) == EXPECTED
-    assert (found.extra_verdicts, found.strays, found.unanswered) == (3, {"error": 1}, ["c"])
+def test_extra_and_stray_verdicts_are_counted(agreed):
+    found = agreed(GOLD, "id,label a,yes b,yes c,error y,1 z,2 z,3")
+    assert counts(found) == EXPECTED
+    assert "3 extra verdicts" in str(found.notes) and "'error' (1)" in str(found.notes)
 
 
 @pytest.mark.parametrize(
@@ -185,46 +188,57 @@ def test_extra_and_stray_verdicts_are_counted(paired):
         ("human,judge good,bad good,bad", ["bad", "good"]),
     ],
 )
-def test_inferred_labels(paired, text, labels):
-    assert paired(text).labels == labels
+def test_inferred_labels(agreed, text, labels):
+    assert agreed(text).labels == labels
 
 
-def test_an_undeclared_label_that_may_mean_empty_is_pointed_out(paired):
+def test_an_undeclared_label_that_may_mean_empty_is_pointed_out(agreed):
     text = "human,judge yes,yes NA,yes"
-    assert any("'NA'" in caution for caution in paired(text).imported.cautions)
-    assert not any("NA" in c for c in paired(text, labels=["NA", "yes"]).imported.cautions)
+    assert any("'NA'" in caution for caution in agreed(text).notes)
+    assert not any("NA" in c for c in agreed(text, labels=["NA", "yes"]).notes)
 
 
-def test_a_workspaces_own_files(paired, tmp_path):
+def test_a_workspaces_own_files(agreed, tmp_path):
     gold = "id,dimension,rater,label a,t,Ann,yes a,t,bo,no b,t,ann,no b,t,bo,yes c,t,ann,no"
-    assert paired(gold, JUDGED).ties == ["a", "b"]
+    assert "tied on 2 items" in str(agreed(gold, JUDGED).notes)
     (tmp_path / "adjudicated.csv").write_text("id,dimension,label\na,t,yes\nb,u,5\n")
-    found = paired(gold, JUDGED)
-    assert (found.dimension, found.ties, by_id(found)["a"]) == ("t", ["b"], ("yes", "yes"))
-    assert found.raters == ["ann", "bo"]
-    assert found.codes_of(1).tolist() == [0, 1, -1]
-    assert found.shared_counts().tolist() == [[1, 1], [1, 1]]
+    found = agreed(gold, JUDGED)
+    assert "tied on 1 item" in str(found.notes)
+    assert (found.humans.coefficient, found.humans.n, found.humans.value) == ("kappa", 2, -1)
+    (tmp_path / "adjudicated.csv").write_text("id,dimension,label\na,t,yes\nb,t,no\n")
+    assert counts(agreed(gold, JUDGED)) == EXPECTED
 
 
-def test_a_plurality_is_not_a_majority(paired):
-    assert paired("id,rater1,rater2,rater3,rater4,judge a,1,1,2,3,1").ties == ["a"]
+def test_a_plurality_is_not_a_majority(agreed):
+    assert "tied on 1 item" in str(agreed("id,rater1,rater2,rater3,rater4,judge a,1,1,2,3,1").notes)
 
 
-def test_excluded_items_reach_no_result_or_message(paired):
-    found = paired(GOLD + " h,no i,odd", JUDGED + " i,no", exclude={"h", "i", "other"})
-    assert (by_id(found), found.excluded, found.extra_verdicts) == (EXPECTED, 2, 0)
+def test_held_out_items_reach_no_result_or_message(bench):
+    first, second = bench.add(2, split="holdout")
+    bench.add(40, split="calibration")
+    bench.run("calibrate")
+    gold, judged = bench.root / "mine.csv", bench.root / "judged.csv"
+    gold.write_text(f"{GOLD} {first},no {second},odd".replace(" ", "\n"))
+    judged.write_text(f"{JUDGED} {second},no".replace(" ", "\n"))
+    found = agree(gold, judged)
+    assert counts(found) == EXPECTED
+    assert "2 items in this workspace's holdout" in str(found.notes)
+    assert "extra" not in str(found.notes)
 
 
-def test_weights_groups_and_copies(paired):
-    found = paired("id,text,group,weight,human,judge a,x,g,2.5,1,1 b,x,,,1,1 c,y,g,1,0,0 d,,,1,0,0")
-    assert found.weight.tolist() == [2.5, 1, 1, 1]
-    assert pd.factorize(found.content)[0].tolist() == [0, 0, 1, 2]
-    assert pd.factorize(found.group)[0].tolist() == [0, 1, 0, 2]
+def test_weights_groups_and_copies(agreed):
+    rows = "a,x,g,2.5,1,1 b,x,,,1,1 c,y,g,1,0,0 d,,,1,0,0"
+    # The group joins a to c, and the copy joins a to b.
+    assert agreed(f"id,text,group,weight,human,judge {rows}").groups == 2
+    assert agreed(f"id,text,time,weight,human,judge {rows}").groups == 3
+    assert agreed(f"id,time,group,weight,human,judge {rows}").groups == 3
+    weighted = agreed("id,weight,human,judge a,2.5,1,1 b,,1,0 c,1,0,0 d,1,0,0")
+    assert weighted.agreement == pytest.approx(4.5 / 5.5)
 
 
-def test_ids_with_equal_hashes_stay_apart(paired, monkeypatch):
+def test_ids_with_equal_hashes_stay_apart(agreed, monkeypatch):
     monkeypatch.setattr(coding, "hash", len, raising=False)
-    assert by_id(paired(GOLD, JUDGED + " d,no")) == EXPECTED
+    assert counts(agreed(GOLD, JUDGED + " d,no")) == EXPECTED
 
 
 def test_what_import_needs(save):
@@ -232,28 +246,29 @@ def test_what_import_needs(save):
         "id,text,time,rater,label,note,judge,reason,llm_old "
         "a,hi,1,x,yes,sure,no,because,1 a,hi,2,model:m,,,no,because,1"
     )
-    found = read_files(path)
+    found = imported(path)
     assert found.items == {"a": {"text": "hi"}}
-    assert list(found.ratings) == [("a", "", "x", "yes", "sure", path, 2)]
-    assert {mark[:5] for mark in found.verdicts} == {("a", "", "model:judge", "no", "because")}
-    assert [word for word in ("empty", "llm_old", "time") if word not in str(found.left_out)] == []
+    assert found.ratings == [("a", "quality", "x", "yes", "sure")]
+    assert found.verdicts == [("a", "quality", "", "no", "because")]
+    assert [word for word in ("empty", "llm_old", "time") if word not in str(found.notes)] == []
 
 
 def test_every_dimension_of_a_wide_table_is_read(save):
-    found = read_files(*save("id,human_t,judge_t,human_u,judge_u a,1,2,3,4"))
-    assert [(m.dimension, m.label) for m in found.ratings] == [("t", "1"), ("u", "3")]
-    assert [(m.dimension, m.label) for m in found.verdicts] == [("t", "2"), ("u", "4")]
+    found = imported(*save("id,human_t,judge_t,human_u,judge_u a,1,2,3,4"))
+    assert [mark[1::2] for mark in found.ratings] == [("t", "1"), ("u", "3")]
+    assert [mark[1::2] for mark in found.verdicts] == [("t", "2"), ("u", "4")]
 
 
-def test_a_models_column_taken_as_gold_is_marked(paired):
-    assert paired("id,llm,judge a,1,1", gold=["llm"]).raters == ["model:llm"]
+def test_a_models_column_taken_as_gold_is_marked(agreed):
+    assert "by a model: 'model:llm'" in str(agreed("id,llm,judge a,1,1", gold=["llm"]).notes)
 
 
-def test_fuzz_any_header_is_read_whole_or_refused(paired):
+@pytest.mark.parametrize("rounds", [150, pytest.param(1500, marks=pytest.mark.slow)])
+def test_fuzz_any_header_is_read_whole_or_refused(agreed, rounds):
     names = "id item human gold judge label score rater dimension rater1 rater2 human_t judge_t "
     names = (names + "weight group text note t").split()
     rng, read = random.Random(4), 0
-    for _ in range(1500):
+    for _ in range(rounds):
         headers = [rng.sample(names, rng.randint(1, 4)) for _ in range(rng.randint(1, 2))]
         texts = [
             " ".join(
@@ -267,7 +282,8 @@ def test_fuzz_any_header_is_read_whole_or_refused(paired):
             for option in ("gold", "rater", "judge", "dimension")
             if rng.random() < 0.1
         }
-        with contextlib.suppress(InputError):
-            assert paired(*texts, **options).ids == ["a", "b", "c"], (texts, options)
+        options["dimension"] = options.get("dimension", [None])[0]
+        with contextlib.suppress(KappaloopError):
+            assert agreed(*texts, **options).n == 3, (texts, options)
             read += 1
-    assert read > 50
+    assert read > rounds / 30
