@@ -32,7 +32,7 @@ TABLES = {
     "columns.json": TABLE.to_json(),
     "split.json": TABLE.to_json(orient="split"),
 }
-in_rounds = pytest.mark.parametrize("rounds", [20, pytest.param(100, marks=pytest.mark.slow)])
+in_rounds = pytest.mark.parametrize("rounds", [10, pytest.param(100, marks=pytest.mark.slow)])
 
 
 def damaged(data, rng):

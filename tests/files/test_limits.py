@@ -42,7 +42,11 @@ def scale(size):
     ("make", "limit"),
     [
         (lambda: sparse("a.json", (1 << 30) + 1, b"[" + b" \n" * 200_000), "1,024 MB"),
-        (lambda: sparse("a.csv", 2 << 30, b"human,judge\n"), "67,108,864 characters"),
+        pytest.param(
+            lambda: sparse("a.csv", 2 << 30, b"human,judge\n"),
+            "67,108,864 characters",
+            marks=pytest.mark.slow,
+        ),
         (lambda: nested(101), "100"),
         (lambda: text("a.jsonl", json.dumps(dict.fromkeys(range(2001), 1))), "2,000"),
         (far_cell, "50,000,000"),

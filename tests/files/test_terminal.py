@@ -128,7 +128,11 @@ def test_a_pipe_gets_utf8_whatever_the_locale(bench, monkeypatch):
 @unix
 @pytest.mark.parametrize(
     ("arguments", "closed"),
-    [(["--version"], "stdout"), (["agree", "--help"], "stdout"), (["status"], "stderr")],
+    [
+        (["--version"], "stdout"),
+        pytest.param(["agree", "--help"], "stdout", marks=pytest.mark.slow),
+        pytest.param(["status"], "stderr", marks=pytest.mark.slow),
+    ],
 )
 def test_a_closed_pipe_is_quiet_and_is_no_answer(arguments, closed):
     reader, writer = os.pipe()

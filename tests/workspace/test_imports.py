@@ -263,7 +263,7 @@ def test_a_models_column_taken_as_gold_is_marked(agreed):
     assert "by a model: 'model:llm'" in str(agreed("id,llm,judge a,1,1", gold=["llm"]).notes)
 
 
-@pytest.mark.parametrize("rounds", [150, pytest.param(1500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [100, pytest.param(1500, marks=pytest.mark.slow)])
 def test_fuzz_any_header_is_read_whole_or_refused(agreed, rounds):
     names = "id item human gold judge label score rater dimension rater1 rater2 human_t judge_t "
     names = (names + "weight group text note t").split()

@@ -186,7 +186,7 @@ def places(value):
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in EXPORTS.glob("*.json*")))
-@pytest.mark.parametrize("rounds", [15, pytest.param(120, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [8, pytest.param(120, marks=pytest.mark.slow)])
 def test_fuzz_a_value_of_the_wrong_kind_is_refused_or_accounted_for(name, rounds, save):
     options = {"dimension": ["correct"]} if "min" in name else {"needs_gold": "promptfoo" in name}
     document, rng, accepted = load(name), random.Random(5), 0

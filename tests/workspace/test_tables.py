@@ -266,7 +266,7 @@ def test_fuzz_any_table_reads_back(exported, save):
         assert cells["explanation"] in (row["explanation"], "'" + row["explanation"])
 
 
-@in_rounds(40, 500)
+@in_rounds(20, 500)
 @pytest.mark.parametrize("name", ["a.csv", "a.json", "a.jsonl"])
 def test_fuzz_damage_is_refused_or_loses_no_row(cells, save, name, rounds):
     records = [{"id": letter * 3, "label": "no"} for letter in "abcdef"]
@@ -288,7 +288,7 @@ def test_fuzz_damage_is_refused_or_loses_no_row(cells, save, name, rounds):
     assert read > rounds / 25
 
 
-@in_rounds(3, 30)
+@in_rounds(1, 30)
 def test_fuzz_rows_and_their_lines_agree_with_the_csv_module(cells, save, rounds):
     rng = random.Random(6)
     pieces = ["#,no\n"] * 12 + ['"a\n#",no\n', "\n", ",\n", " #, no\n", "a\x0c#,no\n", "#,no,\n"]
@@ -309,7 +309,7 @@ def test_fuzz_rows_and_their_lines_agree_with_the_csv_module(cells, save, rounds
         cells(save("id,label\na,b,c\nd\n"))
 
 
-@in_rounds(30, 150)
+@in_rounds(10, 150)
 def test_fuzz_a_damaged_workbook(cells, save, tmp_path, rounds):
     data = workbook(tmp_path / "a.xlsx", labels=[COLUMNS, *ROWS]).read_bytes()
     rng = random.Random(3)
