@@ -16,7 +16,8 @@ import pytest
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from loopback import Loopback, answer_in_process
+from fake_judge import fake_judge
+from loopback import Loopback
 from support_desk import desk, errs_at_random
 
 from kappaloop import Workspace
@@ -45,7 +46,7 @@ def main():
         server.point(patch)
         patch.delenv("KAPPALOOP_DATABASE_URL", raising=False)
         patch.setenv("KAPPALOOP_ACTOR", "benchmark")
-        answer_in_process(patch, lambda call: server.answer(call))
+        server.answer_for(fake_judge.__wrapped__(patch), calls=[])  # The fixture, outside a test.
         for rate, size in SETTINGS:
             found = runs(server, rate, size)
             gains, higher = (sum(each) / RUNS for each in zip(*islice(found, RUNS), strict=True))

@@ -3,6 +3,7 @@ import os
 import shutil
 
 import pytest
+from fake_judge import fake_judge  # noqa: F401
 from workbench import Bench
 
 _OURS = ("KAPPALOOP_", "OPENAI_", "ANTHROPIC_", "OPENROUTER_")
@@ -11,13 +12,7 @@ _OURS = ("KAPPALOOP_", "OPENAI_", "ANTHROPIC_", "OPENROUTER_")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-_SLOWEST = (
-    "test_state_machine",
-    "test_installed",
-    "test_walks",
-    "test_durability",
-    "test_workflows",
-)
+_SLOWEST = ("test_state_machine", "test_installed", "test_browser", "test_durability")
 
 
 def pytest_collection_modifyitems(items):

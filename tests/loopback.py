@@ -69,31 +69,6 @@ def flaky(share, faults=FAULTS, seed=0):
     return lambda call: rng.choice(faults) if rng.random() < share else None
 
 
-def answer_in_process(monkeypatch, answer):
-    """Give text items their verdicts with no SDK or socket, for tests of thousands of calls.
-
-    Returns the list of calls, as it grows.
-    """
-    from kappaloop.judges import runner
-    from kappaloop.judges.providers import Reply
-
-    calls = []
-
-    def run(dimension, due, collector, budget):
-        def work(stop):
-            for key, item in due.items():
-                [text] = runner.verdict_request(dimension, item).parts
-                calls.append(Call("", {}, {"model": dimension.config.judge.model}, text))
-                budget.charge(0, 0, None)
-                reply = Reply(answer(calls[-1]), served="simulated")
-                collector.emit(key, runner._verdict(reply, dimension.scale, str))
-
-        collector.run(work)
-
-    monkeypatch.setattr(runner, "_run_model", run)
-    return calls
-
-
 class Loopback:
     """`answer(call)` gives the model's text, a Says or an Http.
 
@@ -134,6 +109,27 @@ class Loopback:
     def point(self, monkeypatch):
         for name, value in self.env.items():
             monkeypatch.setenv(name, value)
+
+    def answer_for(self, fake_judge, calls=None):
+        """Give the fake judge this server's verdicts, so that they need no SDK or socket.
+
+        Drafts still come over HTTP. Returns the list that the judge's calls are added to, which
+        is `calls` if one is given.
+        """
+        calls = self.calls if calls is None else calls
+
+        def answer(question):
+            model = question.model.partition(":")[2]
+            data = (
+                f'<data-fake name="{name}">\n{question.fields[name]}\n</data-fake>'
+                for name in re.findall(r"{{ (\w+) }}", question.prompt)
+            )
+            calls.append(Call("", {}, {"model": model}, "\n".join([question.prompt, *data])))
+            served = {"served": self.served or model, "served_fingerprint": self.fingerprint}
+            return json.loads(self.answer(calls[-1])) | served
+
+        fake_judge.answer = answer
+        return calls
 
     def _respond(self, call):
         with self._lock:

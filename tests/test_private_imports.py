@@ -30,7 +30,6 @@ ALLOWED = {
     "judges/test_default_hosts.py": ["judges.endpoint", "workspace.config"],
     # Helpers that save time: a judge in this process, shorter waits, and each interval once.
     "fake_judge.py": ["*"],
-    "loopback.py": ["judges.providers", "judges.runner"],
     "judges/conftest.py": ["judges.calls"],
     "remembered.py": ["stats.interval"],
 }

@@ -5,7 +5,7 @@ import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from loopback import answer_in_process, verdict
+from loopback import verdict
 from workbench import Bench, other
 
 
@@ -29,11 +29,11 @@ def noisy(rng, *rates):
     [(3, 3, 3), pytest.param(100, 99, 95, marks=pytest.mark.slow)],
 )
 def test_a_swap_is_caught_and_noise_is_not(
-    live, tmp_path, monkeypatch, runs, least_kept, least_lost
+    live, tmp_path, fake_judge, runs, least_kept, least_lost
 ):
     """Each run has its own frozen verdicts, its own baseline and two later checks."""
     rng, rates = random.Random(0), []
-    answer_in_process(monkeypatch, lambda call: noisy(rng, *rates)(call))
+    fake_judge.answer = lambda question: flipped(right(question.id), rng, rates)
     live.add(40, split="holdout")
     live.set("gate.rule", "point")
     live.run("calibrate", code=0)
@@ -94,9 +94,8 @@ def test_a_model_that_changes_during_the_look_is_not_certified(live, server):
     assert (status["state"], status["certificate"]) == ("recalibrate", None)
 
 
-def test_a_fixed_corpus_is_renewed_by_judging_it_again(live, monkeypatch, time_machine):
-    serving = {"model": lambda call: verdict(right(call.data["text"]))}
-    calls = answer_in_process(monkeypatch, lambda call: serving["model"](call))
+def test_a_fixed_corpus_is_renewed_by_judging_it_again(live, fake_judge, time_machine):
+    fake_judge.answer, calls = lambda question: right(question.id), fake_judge.asked
     live.set("monitor.fixed_corpus", "It only sees our regression set.")
     frozen = live.json("run", code=0)
     assert "this fixed corpus, and nothing else" in frozen["certificate"]["claim"]
@@ -108,15 +107,15 @@ def test_a_fixed_corpus_is_renewed_by_judging_it_again(live, monkeypatch, time_m
     renewed = live.json("run", code=0)
     assert (renewed["due"], len(calls)) == (str(later.date() + timedelta(days=31)), 2 * 20)
     live.run("audit", "verify", code=0)
-    serving["model"] = lambda call: verdict("yes")
+    fake_judge.answer = lambda question: "yes"
     assert not live.json("monitor", code=1)["may_gate"]
 
 
-def test_a_judge_of_the_generators_family_needs_a_reason(live, server, monkeypatch):
+def test_a_judge_of_the_generators_family_needs_a_reason(live, fake_judge):
     live.set("generator", "openrouter:openai/gpt-4.1-mini")
     assert "same family" in live.run("calibrate", code=2).err
-    assert not (server.calls or live.trail())
-    answer_in_process(monkeypatch, lambda call: verdict(right(call.data["text"])))
+    assert not (fake_judge.asked or live.trail())
+    fake_judge.answer = lambda question: right(question.id)
     live.set("judge.same_family", "No other vendor is approved.")
     live.set("judge.model", "openai:chatgpt-4o-latest")
     run = live.run("run", code=0)

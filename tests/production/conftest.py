@@ -22,6 +22,12 @@ def server(monkeypatch):
 
 
 @pytest.fixture
+def quick(server, fake_judge):
+    """The server's verdicts without HTTP, for tests that are not about the calls themselves."""
+    server.answer_for(fake_judge)
+
+
+@pytest.fixture
 def live(bench, server):
     """A live judge that has not been measured."""
     bench.set("judge.verdicts", None)

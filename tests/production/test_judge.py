@@ -31,7 +31,7 @@ def program(bench):
     return bench
 
 
-def test_writes_verdicts_that_gate_and_asks_nothing_twice(live, server, traffic):
+def test_writes_verdicts_that_gate_and_asks_nothing_twice(live, server, quick, traffic):
     live.freeze()
     trail, path = live.trail(), traffic(range(1000, 1020))
     server.calls.clear()
@@ -73,7 +73,7 @@ def test_writes_verdicts_that_gate_and_asks_nothing_twice(live, server, traffic)
     live.run("gate", "v.csv", "--min-pass-rate", 1, code=1)
 
 
-def test_the_cache_is_that_of_the_judge_in_the_files(live, server, traffic):
+def test_the_cache_is_that_of_the_judge_in_the_files(live, server, quick, traffic):
     path, prompt = traffic(range(1000, 1005)), live.prompt.read_text()
     first = live.json("judge", path, code=0)
     live.edit_prompt()

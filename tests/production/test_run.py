@@ -89,7 +89,7 @@ def test_one_dimensions_failure_stops_no_other(frozen, fault):
     assert result.json["dimensions"]["quality"]["state"] == "degraded"
 
 
-def test_a_swapped_model_is_caught_with_no_new_sample(live, server):
+def test_a_swapped_model_is_caught_with_no_new_sample(live, server, quick):
     live.add(30, split="calibration"), live.add(50, split="holdout")
     live.run("run", code=0)
     server.served, server.answer = "another-model", lambda call: '{"label": "yes"}'

@@ -15,6 +15,7 @@ import pytest
 from kappaloop import KappaloopError, Workspace
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+ENGINES = ("sqlite", "postgresql")
 
 
 def start(action):
@@ -41,7 +42,11 @@ def sound(checkout):
     return found
 
 
-@pytest.mark.parametrize("kills", [8, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("sql", "kills"),
+    [("sqlite", 8), *(pytest.param(own, 100, marks=pytest.mark.slow) for own in ENGINES)],
+    indirect=["sql"],
+)
 def test_kills_at_random_moments_leave_each_step_whole_or_absent(calibrated, sql, kills):
     """`recalibrate` after an edit records two entries, the change and the measurement."""
     calibrated.edit_prompt()

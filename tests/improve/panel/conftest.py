@@ -1,4 +1,4 @@
-"""Simulated panels: three recorded members, and three on loopback that read their rubric."""
+"""Simulated panels: three recorded members, and three live ones that read their rubric."""
 
 import json
 import re
@@ -65,9 +65,10 @@ def _member(call):
 
 
 @pytest.fixture
-def server(monkeypatch):
+def server(monkeypatch, fake_judge):
     with Loopback(_member) as started:
         started.point(monkeypatch)
+        started.answer_for(fake_judge)
         yield started
 
 

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from loopback import Http, Loopback, Says, answer_in_process, verdict
+from loopback import Http, Loopback, Says, verdict
 from support_desk import (
     MODEL,
     PROMPT,
@@ -34,12 +34,12 @@ def drafting(addition):
 
 
 @pytest.fixture
-def quick(server, monkeypatch):
+def quick(server, fake_judge):
     """The server's judge without HTTP. Drafts still go over the wire."""
-    return answer_in_process(monkeypatch, lambda call: server.answer(call))
+    return server.answer_for(fake_judge, calls=[])
 
 
-def test_it_finds_the_missing_rule_which_then_passes_the_holdout(due, server):
+def test_it_finds_the_missing_rule_which_then_passes_the_holdout(due, server, request):
     assert "`kappaloop suggest quality`" in due.json("status")["advice"]
     shown = due.run("suggest", code=0)
     assert f"+ {RULE}" in shown.out and max(map(len, shown.out.splitlines()[:-3])) <= 80
@@ -71,9 +71,8 @@ def test_it_finds_the_missing_rule_which_then_passes_the_holdout(due, server):
     assert details["suggested"] and not ids_in([json.dumps(due.trail()[2])])
     due.run("recalibrate", code=0)
     assert len(server.calls) == asked + 40  # The comparison half was paid for already.
-    with pytest.MonkeyPatch.context() as patch:
-        answer_in_process(patch, follows_rules)
-        assert due.json("confirm", code=0)["measurement"]["kappa"] == 1
+    request.getfixturevalue("quick")
+    assert due.json("confirm", code=0)["measurement"]["kappa"] == 1
     due.run("audit", "verify", code=0)
 
 
@@ -86,17 +85,18 @@ def test_examples_need_no_model(due, server, quick):
     assert due.json("recalibrate", code=0)["measurement"]["n"] == 80 - 4
 
 
-def test_random_errors_give_no_gain(tmp_path, server, quick):
+@pytest.mark.parametrize(("runs", "most"), [(3, 0), pytest.param(10, 1, marks=pytest.mark.slow)])
+def test_random_errors_give_no_gain(tmp_path, server, quick, runs, most):
     """benchmarks/suggest_null.py has many more runs."""
     gains = []
-    for seed in range(10):
+    for seed in range(runs):
         server.answer = errs_at_random(0.3, seed)
         bench = desk(tmp_path / str(seed), calibration=60, holdout=0)
         bench.run("run", code=1)
         found = bench.json("suggest", code=0)["suggestion"]["candidates"]
         assert len(found) >= 2 and all(each["fixed"] + each["broken"] for each in found)
         gains.append(any(each["helped"] for each in found))
-    assert sum(gains) <= 1
+    assert sum(gains) <= most
 
 
 def test_none_helped_writes_nothing_and_every_candidate_counts(due, server, quick):
@@ -138,7 +138,7 @@ def test_a_panel_is_tried_as_a_whole(tmp_path, quick):
 def test_a_panels_fitted_weights_are_no_gain(tmp_path, server, quick):
     def answer(call):
         """Two equally poor members, who ignore the prompt. Each fold favours one or the other."""
-        text, own = call.data["text"], (0, 1) if call.body["model"] == MODEL else (2, 3)
+        text, own = call.data["text"], (0, 1) if MODEL.endswith(call.body["model"]) else (2, 3)
         return verdict(other(gold(text)) if int(text[4:8]) // 5 % 6 in own else gold(text))
 
     server.answer = answer
