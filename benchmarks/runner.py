@@ -9,8 +9,6 @@ or a reverted prompt makes a call.
 
 import multiprocessing
 import os
-import pickle
-import sqlite3
 import sys
 import tempfile
 import time
@@ -20,28 +18,14 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from loopback import Loopback
 
-from kappaloop.judges.runner import ask
 from kappaloop.judges.budget import Budget
-from kappaloop.workspace.dimension import read_dimension
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.items import Item
 
 ITEMS, CONCURRENCY, LATENCY, BOUND = 2000, 32, 0.2, 0.9
 MODELS = ("openai:gpt-4o-mini", "anthropic:claude-haiku-4-5")
 PROMPT = "Is this answer right? {{ output }}"
-
-
-class Cache:
-    def __init__(self, database, judge):
-        self.database, self.judge = database, judge
-
-    def get(self, keys):
-        rows = dict(self.database.execute("SELECT key, data FROM v WHERE judge = ?", [self.judge]))
-        return {key: pickle.loads(rows[key]) for key in keys if key in rows}
-
-    def put(self, verdicts):
-        with self.database:
-            rows = [(self.judge, key, pickle.dumps(v)) for key, v in verdicts.items()]
-            self.database.executemany("INSERT INTO v VALUES (?, ?, ?)", rows)
 
 
 def serve(pipe):
@@ -57,15 +41,14 @@ def measure(root, model, count_calls):
         f'labels = ["fail", "pass"]\n[judge]\nmodel = "{model}"\n'
         f'prompt = "prompt.md"\nconcurrency = {CONCURRENCY}\n'
     )
-    database = sqlite3.connect(root / "cache.db")
-    database.execute("CREATE TABLE v (judge, key, data)")
     items = [Item(str(i), {"output": f"Answer {i}. " + "word " * 400}) for i in range(ITEMS)]
 
     def run(prompt, batch):
         (root / "prompt.md").write_text(prompt)
-        dimension, before = read_dimension(root, "quality"), count_calls()
+        view, before = DimensionView(WorkspaceFiles(root), "quality"), count_calls()
+        view.workspace.record.database  # noqa: B018  Opening it is no part of the calls.
         started = time.perf_counter()
-        ask(dimension, batch, Cache(database, dimension.setup.judge_fingerprint), Budget())
+        view.judge_run().verdicts(batch, Budget())
         return time.perf_counter() - started, count_calls() - before
 
     startup = run("Warm up. {{ output }}", items[:1])[0] - LATENCY

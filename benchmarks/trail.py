@@ -14,6 +14,7 @@ from pathlib import Path
 from certified import certify, simulate, write
 from processes import KAPPALOOP, timed
 
+from kappaloop.record.events import Relabelled
 from kappaloop.session.step import Step, writing
 from kappaloop.steps.monitor import monitor
 
@@ -29,7 +30,7 @@ def grow(root: Path, entries: int) -> None:
         step = Step(reading, "quality")
         for number in range(len(step.trail.entries) + 1, entries + 1):
             if number % 10:
-                step.log("label", "recorded", "rater-1 labelled 3 items", rater="rater-1")
+                step.log("label", "recorded", "rater-1 changed 3 labels", Relabelled(raters=["a"]))
                 continue
             folder, first = root / f"samples/{number}", GOLD + number * SAMPLE
             write(folder, folder / "verdicts.csv", simulate(range(first, first + SAMPLE)))

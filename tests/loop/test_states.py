@@ -2,7 +2,7 @@ from itertools import product
 
 import pytest
 
-from kappaloop.loop.states import State, advance
+from kappaloop.loop.states import DimensionMachine, State
 
 MOVES = {
     ("calibrate", "calibrate", "passed"): "holdout-confirm",
@@ -30,5 +30,38 @@ MOVES = {
 def test_every_step_and_result_moves_as_documented_or_not_at_all(state):
     steps = {step for _, step, _ in MOVES}
     for step, result in product(steps, ["passed", "failed", "recorded"]):
-        assert advance(state, step, result) == MOVES.get((state, step, result))
-    assert advance(state, "split", "recorded") == state
+        machine = DimensionMachine(state, provisional=True)
+        assert machine.take(step, result) == ((state, step, result) in MOVES)
+        assert machine.state == MOVES.get((state, step, result), state)
+    assert (machine := DimensionMachine(state)).take("split", "recorded")
+    assert machine.state == state
+
+
+@pytest.mark.parametrize(
+    ("state", "due", "once_changed"),
+    [
+        ("calibrate", "calibrate", "calibrate"),
+        ("attribute", "attribute", "attribute"),
+        ("fix", "fix", "fix"),
+        ("recalibrate", "recalibrate", "recalibrate"),
+        ("holdout-confirm", "confirm", "recalibrate"),
+        ("frozen", "monitor", "recalibrate"),
+        ("monitor", "monitor", "recalibrate"),
+        ("degraded", "attribute", "attribute"),
+    ],
+)
+def test_the_machine_names_the_due_step(state, due, once_changed):
+    machine = DimensionMachine(State(state))
+    assert machine.outlook(changed=True)[1] == once_changed
+    assert machine.outlook() == (state, due)
+
+
+def test_only_a_provisional_demotion_is_topped_up():
+    assert DimensionMachine(State.DEGRADED, provisional=True).outlook()[1] == "top-up"
+    assert not DimensionMachine(State.DEGRADED).take("top-up", "passed")
+
+
+@pytest.mark.parametrize(("step", "result"), [("calibrat", "passed"), ("calibrate", "pased")])
+def test_a_misspelt_step_is_an_error(step, result):
+    with pytest.raises(ValueError, match="is no step"):
+        DimensionMachine().take(step, result)

@@ -145,7 +145,7 @@ class Workspace:
 
     # Steps
 
-    def split(self, *dimensions: str, renew: bool = False) -> Result:
+    def split(self, *dimensions: str, renew: bool = False) -> steps.results.StepResult:
         """Deal new items to calibration and holdout. `renew` replaces a spent holdout."""
         action = partial(steps.split.split, renew=renew)
         applies = partial(steps.split.applies, renew=renew)
@@ -157,7 +157,7 @@ class Workspace:
         same_verdicts: bool = False,
         max_cost: float | None = None,
         dry_run: bool = False,
-    ) -> Result:
+    ) -> steps.results.StepResult:
         """Check the raters, then measure the judge on the calibration side."""
         options = session.step.Options(same_verdicts, max_cost, dry_run)
         return self._take(dimensions, "calibrate", steps.calibrate.calibrate, options)
@@ -169,7 +169,7 @@ class Workspace:
         accept: bool = False,
         note: str | None = None,
         show: bool = False,
-    ) -> Result:
+    ) -> steps.results.StepResult:
         """Cluster the disagreements and record their causes. With `show`, record nothing.
 
         `accept` agrees with the proposed causes. Each of `causes` is one to record in their place,
@@ -186,7 +186,7 @@ class Workspace:
 
     def fix(
         self, *dimensions: str, why: str, several: bool = False, same_verdicts: bool = False
-    ) -> Result:
+    ) -> steps.results.StepResult:
         """Record the one variable that was changed in the files, and why."""
         action = partial(steps.fix.fix, why=why, several=several)
         options = session.step.Options(same_verdicts)
@@ -198,7 +198,7 @@ class Workspace:
         same_verdicts: bool = False,
         max_cost: float | None = None,
         dry_run: bool = False,
-    ) -> Result:
+    ) -> steps.results.StepResult:
         """Measure the changed judge on the calibration side."""
         options = session.step.Options(same_verdicts, max_cost, dry_run)
         return self._take(dimensions, "recalibrate", steps.calibrate.recalibrate, options)
@@ -210,7 +210,7 @@ class Workspace:
         same_verdicts: bool = False,
         max_cost: float | None = None,
         dry_run: bool = False,
-    ) -> Result:
+    ) -> steps.results.StepResult:
         """Take one look at the holdout. `anyway` takes it even against the odds."""
         action = partial(steps.confirm.confirm, anyway=anyway)
         options = session.step.Options(same_verdicts, max_cost, dry_run)
@@ -222,7 +222,7 @@ class Workspace:
         *dimensions: str,
         max_cost: float | None = None,
         dry_run: bool = False,
-    ) -> Result:
+    ) -> steps.results.StepResult:
         """Measure a frozen judge on a sample: a name under gold/samples/, or a folder.
 
         With no sample, take the next one that waits, or judge a fixed corpus again.
@@ -234,7 +234,10 @@ class Workspace:
             )
             action = partial(steps.monitor.monitor, folder=folder)
             applies = partial(steps.monitor.applies, folder=folder)
-            return session.command.take_step(files, names, "monitor", action, options, applies)
+            kind = steps.results.StepStatus
+            return session.command.take_step(
+                files, names, "monitor", action, kind, options, applies
+            )
 
     def run(
         self,
@@ -244,7 +247,7 @@ class Workspace:
         same_verdicts: bool = False,
         max_cost: float | None = None,
         dry_run: bool = False,
-    ) -> Result:
+    ) -> steps.results.StepResult:
         """Take every due step that needs no person. Without `holdout`, stop before any look.
 
         `notify` posts the summary to the webhook at KAPPALOOP_WEBHOOK_URL, except in a dry run.
@@ -344,7 +347,7 @@ class Workspace:
         apply: bool = False,
         max_cost: float | None = None,
         dry_run: bool = False,
-    ) -> Result:
+    ) -> Result[improve.suggest.candidates.SuggestStatus]:
         """Try edits to a live judge's prompt on calibration items, when a fix is due.
 
         Each status gains a `suggestion`. `model` drafts the edits to rubric and role: by default
@@ -497,13 +500,16 @@ class Workspace:
     def _take(
         self,
         dimensions: Sequence[str],
-        step: str,
+        step: loop.states.StepName,
         action: Callable[[session.step.Step], None],
         options: session.step.Options | None = None,
         applies: Callable[..., bool] | None = None,
-    ) -> Result:
+    ) -> steps.results.StepResult:
         with session.step.writing(self.root) as files:
-            return session.command.take_step(files, dimensions, step, action, options, applies)
+            kind = steps.results.StepStatus
+            return session.command.take_step(
+                files, dimensions, step, action, kind, options, applies
+            )
 
     def _input(self, path: StrPath) -> Path:
         """A file to read: relative to the workspace or, if it is not there, to here."""

@@ -6,17 +6,18 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from kappaloop.audit.trails import select_trails, sound
 from kappaloop.errors import BrokenRecord
+from kappaloop.loop.may_gate import holdout_opened, permission
 from kappaloop.loop.measurement import Measurement
-from kappaloop.loop.rows import CALIBRATION, HOLDOUT, on
 from kappaloop.loop.standing import Certificate, Standing
-from kappaloop.loop.states import CERTIFIED, WATCHED, State
+from kappaloop.loop.states import CERTIFIED, State
 from kappaloop.loop.wording import listing
 from kappaloop.record.chain import tips
 from kappaloop.record.entry import Entry
+from kappaloop.record.events import Changed
 from kappaloop.record.store import Record
 from kappaloop.record.trail import Trail
 from kappaloop.session.results import Result, Status
-from kappaloop.session.status import faulty, reason_for
+from kappaloop.session.status import faulty
 from kappaloop.session.workspace_files import WorkspaceFiles
 
 
@@ -27,7 +28,7 @@ def check_past(workspace: WorkspaceFiles, names: Sequence[str], day: date) -> Re
             answer = _answer(workspace.record, sound([trail])[0], day)
         except BrokenRecord as error:
             answer = faulty(trail.name, error)
-        found[trail.name] = answer.model_copy(update={"at": day.isoformat()})
+        found[trail.name] = answer.model_copy(update={"at": day})
     return Result(dimensions=found, exit_code=int(not all(s.may_gate for s in found.values())))
 
 
@@ -49,13 +50,13 @@ def _answer(record: Record, trail: Trail, day: date) -> Status:
     if may_gate and (later := _next_change(trail, end)):
         notes.append(
             f"On {later.at.date()}, step {later.seq} found a change "
-            f"({listing(later.details.get('changed', ()))}). The record cannot say when it was "
+            f"({listing(later.event(Changed).changed)}). The record cannot say when it was "
             "made, and from then on `check` said no."
         )
     return Status(
         state=State.RECALIBRATE if changed else standing.state,
         may_gate=may_gate,
-        reason=reason_for(standing, changed, day),
+        reason=permission(standing, changed, day).reason,
         next=f"kappaloop audit show {last.hash[:12]}",
         version=standing.version,
         changed=changed,
@@ -78,11 +79,7 @@ def _as_of(
     def answer(entry: Entry) -> tuple[Entry | None, list[str], bool]:
         standing = entry.standing
         changed = ["split"] if _opened(record, standing, moment) else []
-        return (
-            entry,
-            changed,
-            standing.state in CERTIFIED and not (changed or standing.overdue(day)),
-        )
+        return entry, changed, permission(standing, changed, day).may_gate
 
     answers = [answer(entry) for entry in _tips(trail, moment)]
     return min(answers, key=lambda found: found[2], default=(None, [], False))
@@ -90,15 +87,14 @@ def _as_of(
 
 def _opened(record: Record, standing: Standing, moment: datetime) -> bool:
     """Whether some dimension's step had by then moved this one's holdout to calibration."""
-    if standing.state not in WATCHED or standing.snapshot is None:
+    if standing.snapshot is None:
         return False
     standings = []
     for trail in record.trails():
         with suppress(BrokenRecord):  # As for today's answer, another's fault is not this one's.
             standings += [entry.standing for entry in _tips(trail, moment)]
-    sides = record.objects.sides_of(standings).side
-    holdout = on(HOLDOUT, record.objects.rows(standing.snapshot.rows))
-    return any(sides.get(row.id) == CALIBRATION for row in holdout)
+    measured = record.objects.rows(standing.snapshot.rows)
+    return holdout_opened(standing, measured, record.objects.sides_of(standings))
 
 
 def _during(record: Record, trail: Trail, day: date, final: bool) -> list[str]:

@@ -14,6 +14,7 @@ from kappaloop.loop.samples import is_provisional, require_fresh, require_top_up
 from kappaloop.loop.sides import held_out, place
 from kappaloop.loop.standing import Certificate, Standing
 from kappaloop.record.entry import Entry
+from kappaloop.record.events import Confirmed, Monitored
 from kappaloop.record.trail import CLOCK_SKEW
 
 
@@ -47,7 +48,7 @@ def require_look(
             holdout == on(HOLDOUT, place(sides, rows, retired, None)),
             "measures other items than the split holds out",
         )
-    mark = entry.mark if entry.mark else marks.get(entry.details.get("stands", ""))
+    mark = entry.mark if entry.mark else marks.get(entry.event(Confirmed).stands)
     require(
         mark and mark.result == entry.result and _asked(objects.rows(mark.rows)) == _asked(holdout),
         "does not count its look",
@@ -113,8 +114,6 @@ def require_sample(
     corpus = config.monitor.fixed_corpus and _asked(rows) == _asked(
         [row._replace(side=SAMPLE) for row in on(HOLDOUT, frozen)]
     )
-    if entry.step == "top-up":
-        require(before.provisional and before.demotion, "tops up after a firm demotion")
     try:
         if entry.step == "top-up" and before.demotion:
             first = objects.rows(before.demotion.sample.rows)
@@ -126,7 +125,7 @@ def require_sample(
         raise Unearned("rests on a sample that is too small, not fresh or not kept whole") from None
     if found.passed:
         require(after.demotion is None, "passes, and keeps a demotion")
-        drawn = date.fromisoformat(entry.details.get("drawn", entry.at.date().isoformat()))
+        drawn = entry.event(Monitored).drawn or entry.at.date()
         _require_schedule(stored, before, entry, min(drawn, entry.at.date()))
     else:
         demotion = after.demotion

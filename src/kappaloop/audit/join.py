@@ -13,9 +13,11 @@ from kappaloop.loop.model import canonical
 from kappaloop.loop.rows import keys_of
 from kappaloop.loop.standing import Spent, Standing
 from kappaloop.loop.states import CERTIFIED, MOVING_STEPS, WATCHED, State
+from kappaloop.loop.versions import RULES
 from kappaloop.loop.wording import count
 from kappaloop.record.chain import JOIN, ancestry, tips
 from kappaloop.record.entry import Entry, actor, seal
+from kappaloop.record.events import Joined
 from kappaloop.record.objects import Objects
 from kappaloop.record.trail import Diverged, Trail
 from kappaloop.session.results import Event, Result
@@ -89,7 +91,8 @@ def _join(workspace: WorkspaceFiles, trail: Trail, lines: Mapping[bytes, Entry])
             result="recorded",
             source=head.standing.state,
             summary=summary,
-            details={"other": other.hash},
+            details=Joined(other=other.hash),
+            rules=RULES,
             standing=standing,
         )
         entry = trail.dated(entry, max(head.at, other.at))

@@ -1,6 +1,5 @@
 """`audit log` and `audit show`: the record, read back with no holdout item in it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -10,10 +9,11 @@ from kappaloop.audit.trails import select_trails, sound
 from kappaloop.errors import InputError
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import Model
-from kappaloop.loop.rows import HOLDOUT
-from kappaloop.loop.states import MOVING_STEPS, State
+from kappaloop.loop.states import STEPS, State
+from kappaloop.loop.visibility import id_hider, is_held_out
 from kappaloop.loop.wording import listing
 from kappaloop.record.entry import Entry
+from kappaloop.record.events import Calibrated
 from kappaloop.record.store import Record
 from kappaloop.session.workspace_files import WorkspaceFiles
 
@@ -39,6 +39,7 @@ class Logged(Model):
     summary: str
     why: str | None
     details: dict[str, Any]
+    """The step's details as JSON, with held-out ids taken out."""
     measurement: Measurement | None
 
 
@@ -69,16 +70,8 @@ class Redactor:
     """Takes the ids of held-out items out of whatever a step or its user wrote."""
 
     def __init__(self, record: Record) -> None:
-        sides = record.sides(skip_broken=True).side
-        self._held = {id_ for id_, side in sides.items() if side == HOLDOUT}
-
-    def text(self, text: str) -> str:
-        def hide(word: re.Match[str]) -> str:
-            # In a sentence a bare number or word is a count or a word, even where ids look so.
-            plain = word[0].replace(".", "").isdigit() or word[0].isalpha()
-            return HELD_OUT if word[0] in self._held and not plain else word[0]
-
-        return re.sub(r"\w+", hide, re.sub(r"\w(?:[\w./:#@-]*\w)?", hide, text))
+        self._sides = record.sides(skip_broken=True)
+        self.text = id_hider(self._sides, HELD_OUT)
 
     def value(self, value: Any, *, ids: bool = False) -> Any:
         if isinstance(value, dict):
@@ -89,13 +82,13 @@ class Redactor:
         if isinstance(value, list):
             return [self.value(own, ids=ids) for own in value]
         if isinstance(value, str):
-            return HELD_OUT if ids and value in self._held else self.text(value)
+            return HELD_OUT if ids and is_held_out(self._sides, value) else self.text(value)
         return value
 
     def logged(self, name: str, entry: Entry) -> Logged:
-        details = dict(entry.details)
-        if isinstance(details.get("must_hold"), list):
-            details["must_hold"] = len(details["must_hold"])
+        details = entry.details.model_dump(mode="json")
+        if must_hold := entry.event(Calibrated).must_hold:
+            details["must_hold"] = len(must_hold)
         return Logged(
             dimension=name,
             seq=entry.seq,
@@ -120,8 +113,8 @@ def log(workspace: WorkspaceFiles, names: Sequence[str], filters: Filters) -> Lo
     entries = [(trail.name, entry) for trail in trails for entry in trail.entries]
     # A misspelt filter would read as "this never happened".
     for option, given, known in (
-        ("step", filters.step, {*MOVING_STEPS, "split", "join", *(e.step for _, e in entries)}),
-        ("result", filters.result, {*RESULTS, *(e.result for _, e in entries)}),
+        ("step", filters.step, set(STEPS)),
+        ("result", filters.result, set(RESULTS)),
         ("version", filters.version, {e.standing.version or "v1" for _, e in entries}),
     ):
         if given is not None and given not in known:
@@ -129,6 +122,6 @@ def log(workspace: WorkspaceFiles, names: Sequence[str], filters: Filters) -> Lo
             raise InputError(f"the record has no {option} {given!r}. It has: {choices}.")
     if filters.since and filters.until and filters.since > filters.until:
         raise InputError(f"--since {filters.since} is after --until {filters.until}. Swap them.")
-    screen = Redactor(workspace.record)
+    redactor = Redactor(workspace.record)
     chosen = sorted((pair for pair in entries if filters.admit(pair[1])), key=lambda p: p[1].at)
-    return Log(entries=[screen.logged(name, entry) for name, entry in chosen])
+    return Log(entries=[redactor.logged(name, entry) for name, entry in chosen])

@@ -9,6 +9,7 @@ from kappaloop.loop.gate import measure
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.rows import on
 from kappaloop.loop.standing import Snapshot, Standing
+from kappaloop.loop.states import DimensionMachine
 from kappaloop.record.objects import Objects
 from kappaloop.workspace.dimension import Dimension, Setup
 
@@ -20,7 +21,7 @@ class StoredEvidence:
     """The stored objects, with what an audit would otherwise work out many times."""
 
     def __init__(self, objects: Objects) -> None:
-        self.objects = objects
+        self.objects, self.machine = objects, DimensionMachine()
         self.setup = lru_cache(64)(self._setup)
         self.parts = lru_cache(64)(self._parts)
         self.measure = lru_cache(1024)(self._measure)

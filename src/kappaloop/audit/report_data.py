@@ -16,9 +16,10 @@ from kappaloop.loop.model import fingerprint
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, SAMPLE
 from kappaloop.loop.wording import listing
 from kappaloop.record.entry import Entry
+from kappaloop.record.events import Monitored
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.itemless import lacks_items
-from kappaloop.session.redaction import screen
+from kappaloop.session.redaction import redactions
 from kappaloop.session.results import Status
 from kappaloop.session.status import faulty, inspect
 from kappaloop.session.workspace_files import WorkspaceFiles
@@ -161,8 +162,8 @@ def _point(view: DimensionView, entry: Entry) -> Point:
         seq=entry.seq,
         at=entry.at,
         version=entry.standing.version,
-        sample=entry.details.get("sample", ""),
-        raters=entry.details.get("raters", []),
+        sample=entry.event(Monitored).sample,
+        raters=entry.event(Monitored).raters,
         measurement=entry.measurement,
         threshold=config.gate.threshold,
         mixed=bool(config.mix),
@@ -193,7 +194,7 @@ def _with_items(view: DimensionView, section: Section) -> Section:
 
 def _screened(view: DimensionView) -> list[Entry]:
     entries = view.trail.entries[-MOST_ENTRIES:]
-    instead = screen(view, (entry.why for entry in entries if entry.why))
+    instead = redactions(view, (entry.why for entry in entries if entry.why))
     return [
         entry.model_copy(update={"why": instead[entry.why]}) if entry.why in instead else entry
         for entry in entries

@@ -14,7 +14,7 @@ from kappaloop.diagnosis.disagreements import Disagreement, disagreements, evide
 from kappaloop.errors import InputError
 from kappaloop.record.entry import Entry
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.redaction import screen
+from kappaloop.session.redaction import redactions
 from kappaloop.workspace.dimension import Image
 from kappaloop.workspace.items import Item
 
@@ -80,7 +80,7 @@ def revisions_of(view: DimensionView) -> tuple[list[Revision], int]:
     for before, after in pairwise(firsts[-MOST_REVISIONS - 1 :]):
         names = str(before.standing.version), str(after.standing.version)
         found = diff(view.workspace, *names, [view.name]).dimensions[view.name]
-        instead = screen(view, [*found.prompt, *filter(None, [after.why])])
+        instead = redactions(view, [*found.prompt, *filter(None, [after.why])])
         lines = [instead.get(line, line) for line in found.prompt]
         entry = after.model_copy(update={"why": instead.get(after.why or "", after.why)})
         revisions.append(Revision(entry, found.model_copy(update={"prompt": lines})))

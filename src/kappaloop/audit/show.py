@@ -35,8 +35,8 @@ def show(workspace: WorkspaceFiles, what: str, name: str | None) -> Shown:
     if name and what in workspace.names:
         what, name = name, what
     trails = sound(select_trails(workspace, [name] if name else []))
-    wanted, screen = what.strip().lower(), Redactor(workspace.record)
-    found = [shown for trail in trails for shown in _find(trail, wanted, screen)]
+    wanted, redactor = what.strip().lower(), Redactor(workspace.record)
+    found = [shown for trail in trails for shown in _find(trail, wanted, redactor)]
     if not found:
         raise InputError(
             f"the record has no {what[:70]!r}. Give a step's number or hash from `kappaloop audit "
@@ -52,11 +52,11 @@ def show(workspace: WorkspaceFiles, what: str, name: str | None) -> Shown:
     return found[0]
 
 
-def _find(trail: Trail, wanted: str, screen: Redactor) -> list[Shown]:
+def _find(trail: Trail, wanted: str, redactor: Redactor) -> list[Shown]:
     entries, objects = trail.entries, trail.objects
 
     def shown(own: Sequence[Entry], **more: Any) -> Shown:
-        logged = [screen.logged(trail.name, entry) for entry in own]
+        logged = [redactor.logged(trail.name, entry) for entry in own]
         issued = [entry.standing.certificate for entry in own if entry.standing.certificate]
         certificate = objects.get(Certificate, issued[-1]) if issued else None
         return Shown(dimension=trail.name, entries=logged, certificate=certificate, **more)
@@ -73,7 +73,7 @@ def _find(trail: Trail, wanted: str, screen: Redactor) -> list[Shown]:
             name=wanted,
             fingerprint=str(own[0].standing.judge),
             config=setup.config.model_dump(mode="json", exclude_defaults=True),
-            prompt=setup.prompt and screen.text(setup.prompt),
+            prompt=setup.prompt and redactor.text(setup.prompt),
             watched=setup.watched,
         )
         return [shown(own, version=version)]

@@ -5,14 +5,13 @@ rules hold each entry to what its step can do, and `earning` holds it to its evi
 """
 
 from dataclasses import dataclass, field
-from functools import cache
 
 from kappaloop.audit.recompute import StoredEvidence, difference
 from kappaloop.loop.looks import Look
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, SAMPLE
 from kappaloop.loop.standing import Standing
-from kappaloop.loop.states import CERTIFIED, WATCHED, State, advance
+from kappaloop.loop.states import CERTIFIED, WATCHED, State
 from kappaloop.record.entry import Entry
 
 SIDES = {
@@ -49,7 +48,6 @@ _MAY_CHANGE = {
     "change": {*_VERSION, "swaps"},
     "split": {"retired"},
 }
-_advance = cache(advance)
 
 
 class Unearned(Exception):
@@ -81,8 +79,9 @@ class BranchHistory:
 def require_succession(stored: StoredEvidence, before: Standing, entry: Entry) -> None:
     after, step = entry.standing, entry.step
     require(entry.source == before.state, f"starts from {entry.source}, not from {before.state}")
+    stored.machine.place(before.state, provisional=before.provisional)
     require(
-        _advance(before.state, step, entry.result) == after.state,
+        stored.machine.take(step, entry.result) and stored.machine.state == after.state,
         f"goes from {before.state} to {after.state} by `{step}` ({entry.result}), which the state "
         "table does not allow",
     )

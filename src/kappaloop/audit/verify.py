@@ -17,6 +17,7 @@ from kappaloop.loop.standing import Standing
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.chain import JOIN, parents
 from kappaloop.record.entry import Entry
+from kappaloop.record.events import Relabelled
 from kappaloop.record.objects import DIGEST, Objects
 from kappaloop.record.trail import CLOCK_SKEW, BadEntry, Diverged, Trail
 from kappaloop.session.workspace_files import WorkspaceFiles
@@ -185,6 +186,10 @@ class _Replay:
     def _accept(self, entry: Entry, line: BranchHistory) -> None:
         earlier = [self.seen[parent] for parent in parents(entry) if parent]
         require(all(e.at <= entry.at for e in earlier), "is dated before the entry that it follows")
+        require(
+            all(e.rules <= entry.rules for e in earlier),
+            "claims older rules than the entry that it follows",
+        )
         for digest in sorted(_objects(entry) - self.intact):
             self.stored.objects.load(digest)
             self.intact.add(digest)
@@ -216,6 +221,6 @@ def _objects(entry: Entry) -> set[str]:
         own.spent.keys if own.spent else None,
         own.demotion.sample.rows if own.demotion else None,
         entry.mark.rows if entry.mark else None,
-        entry.details.get("changes") if entry.step == "label" else None,
+        entry.event(Relabelled).changes,
     }
     return {digest for digest in digests if digest}

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any
 
 import typer
 
@@ -13,10 +12,10 @@ from kappaloop.cli.shared import (
     workspace,
 )
 from kappaloop.loop.causes import CAUSES, DISMISSED, Review
-from kappaloop.report.findings import EVERYTHING, render_findings, render_ranking
+from kappaloop.report.findings import render_findings, render_ranking
 from kappaloop.report.page import Page
-from kappaloop.session.results import Result, Status
 from kappaloop.steps.attribute import consider, ranked
+from kappaloop.steps.results import StepResult, StepStatus
 
 
 def attribute(
@@ -35,16 +34,17 @@ def attribute(
     result = workspace(ctx).attribute(*names, causes=causes, accept=accept, note=note, show=show)
     if not as_json:
         _print(ctx, lambda page: render_ranking(page, result))
-        result = _with(result, {EVERYTHING: everything})
-    finish_status(ctx, result, as_json)
+    finish_status(ctx, result, as_json, everything=everything)
 
 
-def _in_person(ctx: typer.Context, names: list[str], note: str | None, everything: bool) -> Result:
-    def review(name: str, status: Status) -> Review:
+def _in_person(
+    ctx: typer.Context, names: list[str], note: str | None, everything: bool
+) -> StepResult:
+    def review(name: str, status: StepStatus) -> Review:
         def render(page: Page) -> None:
             page.say(f"{name} ({status.version}): {status.state}", "title")
             with page.indented():
-                render_findings(page, status)
+                render_findings(page, status, everything)
                 if status.state == "degraded":
                     page.say(f"Recording makes the demotion firm. {status.advice}", "warn")
             page.gap()
@@ -52,17 +52,19 @@ def _in_person(ctx: typer.Context, names: list[str], note: str | None, everythin
         _print(ctx, render)
         return _ask(ctx, status)
 
-    def ask(result: Result) -> dict[str, Review]:
-        result = _with(ranked(result), {EVERYTHING: everything})
+    def ask(result: StepResult) -> dict[str, Review]:
+        result = ranked(result)
         _print(ctx, lambda page: render_ranking(page, result))
         return {name: review(name, status) for name, status in result.dimensions.items()}
 
     # What was shown before the questions is not shown again.
-    return _with(consider(ctx.obj, names, note, ask), {"basis": None, "drift": None})
+    result, shown = consider(ctx.obj, names, note, ask), {"basis": None, "drift": None}
+    statuses = {name: status.model_copy(update=shown) for name, status in result.dimensions.items()}
+    return result.model_copy(update={"dimensions": statuses})
 
 
-def _ask(ctx: typer.Context, status: Status) -> Review:
-    if not (clusters := (status.model_extra or {})["clusters"]):
+def _ask(ctx: typer.Context, status: StepStatus) -> Review:
+    if not (clusters := status.clusters):
         raters = status.measurement and status.measurement.raters_failed
         cause = _choose("What is the cause?", "rubric" if raters else DISMISSED)
         return Review(named=() if cause == DISMISSED else (cause,), accept=True)
@@ -90,8 +92,3 @@ def _print(ctx: typer.Context, render: Callable[[Page], None]) -> None:
     render(page)
     if page.lines:
         print_page(page, ctx.obj)
-
-
-def _with(result: Result, keys: dict[str, Any]) -> Result:
-    statuses = {name: status.model_copy(update=keys) for name, status in result.dimensions.items()}
-    return result.model_copy(update={"dimensions": statuses})

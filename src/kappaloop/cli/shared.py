@@ -95,10 +95,20 @@ def finish(
 
 
 def finish_status(
-    ctx: typer.Context, result: "Result", as_json: bool, *, evidence: bool = False
+    ctx: typer.Context,
+    result: "Result",
+    as_json: bool,
+    *,
+    evidence: bool = False,
+    everything: bool = False,
 ) -> NoReturn:
     try:
-        finish(ctx, result, as_json, partial(report.status.render_result, evidence=evidence))
+        finish(
+            ctx,
+            result,
+            as_json,
+            partial(report.status.render_result, evidence=evidence, everything=everything),
+        )
     finally:
         for name, status in result.dimensions.items():
             if status.error:

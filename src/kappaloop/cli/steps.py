@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from kappaloop import cli
+from kappaloop import cli, steps
 from kappaloop.cli.shared import (
     Dimensions,
     DryRun,
@@ -49,8 +49,8 @@ def run(
     try:
         finish_status(ctx, result, as_json)
     finally:
-        if undelivered := getattr(result, "undelivered", None):
-            print_error(undelivered)
+        if isinstance(result, steps.run.Notified) and result.undelivered:
+            print_error(result.undelivered)
 
 
 @app.command(rich_help_panel=STEPS)

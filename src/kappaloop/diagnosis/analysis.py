@@ -9,9 +9,10 @@ from kappaloop.diagnosis.disagreements import Evidence, evidence
 from kappaloop.loop.causes import FOR_PROGRAM
 from kappaloop.loop.gate import costs, farthest, to_pairs
 from kappaloop.loop.policy import Policy
-from kappaloop.loop.quotes import quotes
-from kappaloop.loop.rows import HOLDOUT, Row, group_numbers
+from kappaloop.loop.rows import Row, group_numbers
+from kappaloop.loop.visibility import is_held_out
 from kappaloop.record.entry import Entry
+from kappaloop.record.events import Monitored
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.workspace.dimension import Setup
 
@@ -37,9 +38,9 @@ def breakdown_of(view: DimensionView, found: Evidence | None = None) -> Breakdow
     if found is None or found.entry.evidence is None:
         return None
     if found.raters_failed:
-        side = view.workspace.record.sides().side
+        sides = view.workspace.record.sides()
         stored = view.objects.rows(found.entry.evidence.rows)
-        return of_raters(found.config, [row for row in stored if side.get(row.id) != HOLDOUT])
+        return of_raters(found.config, [row for row in stored if not is_held_out(sides, row.id)])
     return of_judge(found.config, found.judged) if found.judged else None
 
 
@@ -76,18 +77,6 @@ def to_cases(
     ]
 
 
-def quoted_by(view: DimensionView, setup: Setup) -> list[list[str]]:
-    """For each passage that this prompt quotes, the items that hold it."""
-    if setup.prompt is None:
-        return []
-    names = setup.inputs
-    texts = {
-        id_: [t for name in names or item.fields if isinstance(t := item.fields.get(name), str)]
-        for id_, item in view.items().items()
-    }
-    return list(quotes(setup.prompt, texts).values())
-
-
 def same_item(one: Row, other: Row) -> bool:
     return one.item == other.item or bool(one.content and one.content == other.content)
 
@@ -102,7 +91,7 @@ def _earlier(view: DimensionView, found: Evidence) -> list[dict[str, Row]]:
         entry.standing.scope: entry.evidence
         for entry in view.trail.entries
         if measures_judge(entry)
-        and "sample" not in entry.details
+        and not isinstance(entry.details, Monitored)
         and entry.standing.scope != found.entry.standing.scope
     }
     return [

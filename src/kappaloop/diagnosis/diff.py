@@ -7,28 +7,22 @@ from dataclasses import dataclass
 from difflib import unified_diff
 from typing import Any
 
-from kappaloop.diagnosis.analysis import measures_judge, quoted_by, same_item
+from kappaloop.diagnosis.analysis import measures_judge, same_item
 from kappaloop.errors import InputError
 from kappaloop.loop.changes import compare
 from kappaloop.loop.gate import costs, point, to_pairs
+from kappaloop.loop.measurement import KappaChange
 from kappaloop.loop.model import Model
 from kappaloop.loop.policy import Policy
-from kappaloop.loop.rows import CALIBRATION, HOLDOUT, QUOTED, Row
-from kappaloop.loop.sides import visible
+from kappaloop.loop.rows import QUOTED, Row
+from kappaloop.loop.visibility import gives_away, visible
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.entry import Entry
+from kappaloop.record.events import Monitored
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.stats.change import paired_change
 from kappaloop.workspace.dimension import Setup
-
-
-class KappaChange(Model):
-    before: float
-    after: float
-    change: float
-    interval: tuple[float, float]
-    confidence: float
 
 
 class Diff(Model):
@@ -102,7 +96,7 @@ def _version(view: DimensionView, entries: Sequence[Entry], name: str, start: in
     setup, rows = view.objects.get(Setup, snapshot.setup), dict[str, Row]()
     for _, entry in measured:
         assert entry.evidence and entry.measurement
-        held = "sample" in entry.details and entry.result != "failed"
+        held = isinstance(entry.details, Monitored) and entry.result != "failed"
         if not held and entry.measurement.labels == setup.config.labels:
             stored = view.objects.rows(entry.evidence.rows)
             rows |= {r.id: r for r in stored if r.verdict is not None or r.side == QUOTED}
@@ -197,5 +191,4 @@ def _flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str
 
 def _quotes_holdout(view: DimensionView, setup: Setup) -> bool:
     """A prompt from before the split was free to quote what has since been held out."""
-    sides = ({view.sides.side.get(id_) for id_ in ids} for ids in quoted_by(view, setup))
-    return any(HOLDOUT in found and CALIBRATION not in found for found in sides)
+    return any(gives_away(view.sides, ids) for ids in view.quotes(setup).values())

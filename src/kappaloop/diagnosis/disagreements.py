@@ -9,8 +9,9 @@ from kappaloop.judges.judge_run import JudgeRun
 from kappaloop.judges.kinds import judge_for
 from kappaloop.loop.model import Model
 from kappaloop.loop.rows import QUOTED, UNANSWERED, Row
-from kappaloop.loop.sides import visible
+from kappaloop.loop.visibility import visible
 from kappaloop.record.entry import Entry
+from kappaloop.record.events import Monitored
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.workspace.config import Config
 from kappaloop.workspace.dimension import Dimension, Setup
@@ -59,7 +60,8 @@ def evidence(view: DimensionView) -> Evidence | None:
         (
             entry
             for entry in reversed(view.trail.entries)
-            if entry.evidence and ("sample" not in entry.details or entry.result == "failed")
+            if entry.evidence
+            and (not isinstance(entry.details, Monitored) or entry.result == "failed")
         ),
         None,
     )
@@ -69,7 +71,7 @@ def evidence(view: DimensionView) -> Evidence | None:
     config = setup.config
     stored = view.objects.rows(entry.evidence.rows)
     rows = [row for row in visible(view.workspace.record.sides(), stored) if row.side != QUOTED]
-    folders = [*view.folders, *filter(None, [entry.details.get("path")])]
+    folders = [*view.folders, *filter(None, [entry.event(Monitored).path])]
     items: dict[str, Item] = {}
     for folder in reversed(folders):
         items |= view.workspace.items(folder, config.encoding) or {}

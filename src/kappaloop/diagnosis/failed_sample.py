@@ -7,7 +7,8 @@ from kappaloop.diagnosis.drift import Anchors, Drift, Shift, compare_anchors, di
 from kappaloop.errors import BrokenRecord, InputError
 from kappaloop.files.tables import read_rows
 from kappaloop.loop.rows import HOLDOUT, Row, on
-from kappaloop.loop.sides import Sides, visible
+from kappaloop.loop.sides import Sides
+from kappaloop.loop.visibility import is_held_out, visible
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.workspace.config import Config
 from kappaloop.workspace.dimension import Setup
@@ -54,7 +55,7 @@ def _left_out(
     sides: Sides, known: Mapping[str, Row], listed: Mapping[str, Mapping[str, str]]
 ) -> dict[str, int]:
     strays = [id_ for id_ in listed if id_ not in known]
-    held_out = sum(sides.side.get(id_) == HOLDOUT for id_ in strays)
+    held_out = sum(is_held_out(sides, id_) for id_ in strays)
     unlabelled = sum(id_ in known and not labels for id_, labels in listed.items())
     return {"held_out": held_out, "unknown": len(strays) - held_out, "unlabelled": unlabelled}
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from kappaloop.diagnosis.analysis import quoted_by, to_cases
+from kappaloop.diagnosis.analysis import to_cases
 from kappaloop.diagnosis.clusters.model import pair_of
 from kappaloop.diagnosis.clusters.verbosity import LengthEffect, length_effects
 from kappaloop.diagnosis.probe_runs import (
@@ -25,7 +25,7 @@ from kappaloop.judges.budget import Budget
 from kappaloop.loop.gate import point, to_pairs
 from kappaloop.loop.model import Model, fingerprint
 from kappaloop.loop.rows import Row
-from kappaloop.loop.sides import visible
+from kappaloop.loop.visibility import visible
 from kappaloop.session.hints import hint
 from kappaloop.session.judging import adopt_judge, recall
 from kappaloop.session.results import Usage
@@ -108,7 +108,7 @@ def _probe(asker: Asker, files: Mapping[str, Path]) -> Probe:
 
     adopt_judge(step)
     rows = recall(step, step.rows())
-    quoted = {id_ for ids in quoted_by(step, dimension.setup) for id_ in ids}
+    quoted = {id_ for ids in step.quotes().values() for id_ in ids}
     shown = [r for r in visible(step.sides, rows) if r.gold is not None and r.id not in quoted]
     if not step.judge.live:
         base = _recorded(step, rows)

@@ -7,7 +7,8 @@ import numpy as np
 
 from kappaloop.exchange.formats.model import Imported, Options
 from kappaloop.exchange.formats.pairing import Paired
-from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, group_numbers
+from kappaloop.loop.rows import Row, group_numbers
+from kappaloop.loop.visibility import bound_for_holdout
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.config import Config
 from kappaloop.workspace.gold import GOLD, LABELS, SAMPLES
@@ -85,12 +86,5 @@ class EnclosingWorkspace:
         sides = self.workspace.record.sides()
         config = own.config if own else self.workspace.dimension(self.workspace.names[0]).config
         items = self.workspace.items(GOLD, config.encoding) or {}
-        ids = {id_ for id_, side in sides.side.items() if side == HOLDOUT}
-        ids |= {i for i, item in items.items() if item.split == HOLDOUT and i not in sides.side}
-        rows = list(own.rows.values()) if own else []
-        keys = sides.keys_on(HOLDOUT).union(*(row.keys for row in rows if row.id in ids))
-        for row in rows:
-            seen = row.sample or sides.side.get(row.id) == CALIBRATION
-            if row.content in keys or not (seen or keys.isdisjoint(row.keys)):
-                ids.add(row.id)
-        return ids
+        declared = {id_: item.split for id_, item in items.items()}
+        return bound_for_holdout(sides, declared, list(own.rows.values()) if own else [])

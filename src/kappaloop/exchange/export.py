@@ -13,7 +13,7 @@ from kappaloop.files.tables import read_rows
 from kappaloop.files.writing import csv_text, write_atomic
 from kappaloop.loop.model import Model
 from kappaloop.loop.rows import HOLDOUT, Row
-from kappaloop.loop.sides import visible
+from kappaloop.loop.visibility import visible
 from kappaloop.loop.wording import count, listing
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.workspace_files import WorkspaceFiles

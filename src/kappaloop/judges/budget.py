@@ -2,14 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
 
 from kappaloop import judges
 from kappaloop.errors import InputError, Refused
 from kappaloop.workspace.config import JudgeConfig
-
-if TYPE_CHECKING:
-    import kappaloop.judges.prices  # noqa: F401
 
 _ONE_TIER = 30_000
 """Input tokens up to which no model's price for a token changes."""

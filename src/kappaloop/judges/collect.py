@@ -8,12 +8,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from kappaloop import judges
-
-if TYPE_CHECKING:
-    import kappaloop.judges.progress_bar  # noqa: F401
 
 T = TypeVar("T")
 

@@ -3,16 +3,12 @@
 import base64
 import hashlib
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from kappaloop import judges
 from kappaloop.errors import InputError
 from kappaloop.judges.models import split_model
 from kappaloop.workspace.dimension import Dimension, Image
 from kappaloop.workspace.items import Item
-
-if TYPE_CHECKING:
-    import kappaloop.judges.image_header  # noqa: F401
 
 _MAX_BYTES = 20 << 20
 _ANTHROPIC_MAX_BYTES = 5 << 20

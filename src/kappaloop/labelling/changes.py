@@ -14,8 +14,9 @@ from pathlib import Path
 from kappaloop.files.writing import write_atomic
 from kappaloop.labelling.label_file import Answer, Question
 from kappaloop.labelling.label_lock import label_lock, private_file
-from kappaloop.loop.model import Model
+from kappaloop.loop.model import Model, Stored
 from kappaloop.loop.wording import count, listing
+from kappaloop.record.events import Relabelled
 from kappaloop.session.step import Step, writing
 
 
@@ -33,7 +34,9 @@ class Change(Model):
     """None for a label that was undone."""
 
 
-class Relabelling(Model):
+class Relabelling(Stored):
+    KIND = "relabelling"
+
     changes: list[Change]
 
 
@@ -77,7 +80,7 @@ def record_changes(root: Path) -> None:
             step = Step(workspace, name)
             # A kill between the commit and the clearing up leaves changes that are recorded.
             entries = [entry for entry in step.trail.entries if entry.step == "label"]
-            last = entries[-1].details.get("changes") if entries else None
+            last = entries[-1].event(Relabelled).changes if entries else None
             known = step.objects.get(Relabelling, last).changes if last else []
             if changes := [change for change in own.values() if change not in known]:
                 _log(step, changes)
@@ -95,6 +98,5 @@ def _log(step: Step, changes: list[Change]) -> None:
         "label",
         "recorded",
         f"{what} by {listing(people)}",
-        changes=step.objects.put(Relabelling(changes=changes)),
-        raters=people,
+        Relabelled(changes=step.objects.put(Relabelling(changes=changes)), raters=people),
     )

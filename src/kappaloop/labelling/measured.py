@@ -6,6 +6,7 @@ from pathlib import Path
 from kappaloop.labelling.label_file import Question, Stamp, stamp
 from kappaloop.loop.rows import Row
 from kappaloop.loop.states import CERTIFIED, WATCHED
+from kappaloop.record.events import Monitored
 from kappaloop.record.store import Record
 from kappaloop.record.trail import SUFFIX
 
@@ -51,8 +52,7 @@ class Measurements:
                 return Measured(own)
             return Measured(own, _warning(name, cost))
         for entry in reversed(trail.entries):
-            checked = entry.step in ("monitor", "top-up") and self._sample
-            if checked and entry.evidence and entry.details.get("sample") == self._sample:
+            if self._sample and entry.evidence and entry.event(Monitored).sample == self._sample:
                 own = {row.id: row for row in record.objects.rows(entry.evidence.rows)}
                 cost = "will not alter that result, and rules out a top-up of this sample"
                 return Measured(own, _warning(name, cost))

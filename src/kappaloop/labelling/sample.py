@@ -11,6 +11,7 @@ from kappaloop.labelling.sample_files import add_anchors, add_items, carry_verdi
 from kappaloop.labelling.sample_warnings import notes_on
 from kappaloop.loop.model import Model, fingerprint
 from kappaloop.loop.wording import count
+from kappaloop.record.events import Monitored, Sampled
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.samples import label_command, monitored, monitored_rows
 from kappaloop.session.step import Step
@@ -170,7 +171,7 @@ def _size(steps: Sequence[Step], request: Request, there: int) -> int:
         and view.standing.demotion
         and view.standing.demotion.sample.path == request.folder
     ]
-    if not demoted and any(e.details["sample"] == name for v in views for e in monitored(v)):
+    if not demoted and any(e.event(Monitored).sample == name for v in views for e in monitored(v)):
         raise Refused(f"sample {name} has been measured already. Draw under another --name.")
     if not request.top_up:
         if there:
@@ -260,22 +261,24 @@ def _record(
     )
     where = f"sample {request.name}" if request.name else "gold"
     for step in steps:
-        if any(e.step == "sample" and e.details.get("draw") == digest for e in step.trail.entries):
+        if any(e.event(Sampled).draw == digest for e in step.trail.entries):
             continue
         step.log(
             "sample",
             "recorded",
             f"drew {len(picks):,} of {count(drawing.rows, 'item')} into {where}{how}",
-            sample=request.name,
-            size=len(picks),
-            pool=drawing.pool.path.name,
-            pool_items=drawing.rows,
-            seed=str(request.seed),
-            oversample=drawing.flagged,
-            share=drawing.share,
-            slices=list(drawing.slices),
-            top_up=request.top_up,
-            draw=digest,
+            Sampled(
+                sample=request.name or "",
+                size=len(picks),
+                pool=drawing.pool.path.name,
+                pool_items=drawing.rows,
+                seed=str(request.seed),
+                oversample=drawing.flagged,
+                share=drawing.share,
+                slices=list(drawing.slices),
+                top_up=request.top_up,
+                draw=digest,
+            ),
         )
         step.workspace.record.database.follow(step.trail)
     for step in steps:

@@ -16,7 +16,7 @@ from kappaloop.files.tables import read_text
 from kappaloop.files.writing import append_rows
 from kappaloop.labelling.sample_draw import Pick
 from kappaloop.loop.model import fingerprint
-from kappaloop.loop.sides import visible
+from kappaloop.loop.visibility import visible
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.workspace.gold import GOLD, ITEMS
 from kappaloop.workspace.items import read_items

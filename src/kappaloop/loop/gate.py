@@ -8,12 +8,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kappaloop.loop.measurement import Condition, Measurement, RaterAgreement, band
+from kappaloop.loop.conditions import Condition
+from kappaloop.loop.measurement import Measurement, RaterAgreement, band
 from kappaloop.loop.policy import CALIBRATION_GROUPS, SHARED_ITEMS, SLICE_GROUPS, Policy
 from kappaloop.loop.raters import rater_agreement, rater_conditions, tidy
 from kappaloop.loop.rows import CALIBRATION, QUOTED, SAMPLE, UNANSWERED, Row, group_numbers, on
 from kappaloop.loop.wording import count, listing
-from kappaloop.stats.agreement import agreement, confusion, kappa, rescale, weight_matrix
+from kappaloop.stats.agreement import (
+    agreement,
+    confusion,
+    kappa,
+    measurable,
+    rescale,
+    weight_matrix,
+)
 from kappaloop.stats.forecast import Bar
 from kappaloop.stats.interval import bootstrap_interval, interval
 from kappaloop.stats.pairs import Pairs
@@ -50,10 +58,9 @@ def to_pairs(policy: Policy, rows: Sequence[Row]) -> Pairs:
 def point(policy: Policy, pairs: Pairs) -> tuple[float | None, float | None, float | None]:
     """κ, observed and chance agreement, with item weights and at the policy's mix."""
     table, w = pairs.table(), costs(policy)
-    present = table.sum(axis=1) > 0
-    if not present.any():
+    if not table.any():
         return None, None, None
-    defined = present.all() if policy.mix else present.sum() > 1
+    defined = measurable(table, policy.mix)
     if policy.mix and defined:
         table = rescale(table, np.array(policy.mix))
     observed, chance = agreement(table, w)
@@ -102,7 +109,7 @@ def measure(
     if must_hold:
         ids = set(must_hold)
         alone = _lowest(policy, to_pairs(policy, [row for row in measured if row.id in ids]))[0]
-        further.append(Condition.at_least("κ on the failing sample", alone, policy.gate.threshold))
+        further.append(Condition.at_least("failing_sample", alone, policy.gate.threshold))
     if side == CALIBRATION and (quoted := on(QUOTED, rows)):
         notes.append(f"Left out: {count(len(quoted), 'item')} that the prompt quotes.")
     unanswered = sum(row.verdict == UNANSWERED for row in measured)
@@ -134,10 +141,10 @@ def measure_pairs(
             *_recall_conditions(policy, pairs),
         ]
     if side in (CALIBRATION, SAMPLE) or gate.rule == "point":
-        conditions.append(Condition.at_least("κ", low_kappa, gate.threshold))
+        conditions.append(Condition.at_least("kappa", low_kappa, gate.threshold))
     else:
         lower = None if value is None else bounds[0]
-        conditions.append(Condition.at_least("κ's lower bound", lower, gate.threshold))
+        conditions.append(Condition.at_least("lower_bound", lower, gate.threshold))
     conditions += further
     counts = confusion(pairs.gold, pairs.judge, pairs.k).astype(int)
     return Measurement(
@@ -200,7 +207,7 @@ def _recall_conditions(policy: Policy, pairs: Pairs) -> list[Condition]:
         index = policy.labels.index(label)
         found = [table[index] for table in (pairs.table(), pairs.distinct().table())]
         recall = min((row[index] / row.sum() for row in found if row.any()), default=None)
-        conditions.append(Condition.at_least(f"recall of {label}", tidy(recall), needs))
+        conditions.append(Condition.at_least("recall", tidy(recall), needs, label))
     return conditions
 
 
@@ -214,14 +221,15 @@ def _slice_conditions(policy: Policy, rows: Sequence[Row]) -> tuple[list[Conditi
             thin += 1
             continue
         found, observed = _lowest(without_mix(policy), pairs)
+        slice_ = f"{name}={value}"
         conditions.append(
             # With one gold label there is no κ, and agreement is all that can be asked.
-            Condition.at_least(f"agreement in {name}={value}", observed, policy.gate.min_agreement)
+            Condition.at_least("slice_agreement", observed, policy.gate.min_agreement, slice_)
             if found is None
-            else Condition.at_least(f"κ in {name}={value}", found, needs)
+            else Condition.at_least("slice_kappa", found, needs, slice_)
         )
     if not conditions:
-        conditions.append(Condition.at_least(f"slices of {SLICE_GROUPS} groups or more", 0, 1))
+        conditions.append(Condition.at_least("gated_slices", 0, 1))
     note = f"Not gated: {count(thin, 'slice')} with under {SLICE_GROUPS} groups."
     return conditions, [note] if thin else []
 

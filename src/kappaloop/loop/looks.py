@@ -96,9 +96,15 @@ def history(
                 reasons.append("items were removed from it or edited after a failed look")
             elif any((old.gold, old.weight) != (new.gold, new.weight) for old, new in shared):
                 reasons.append("its items were relabelled or reweighted after a failed look")
-    if sum(look.mark.result == "failed" for look in counted) >= FAILED_LOOKS:
-        reasons.append(f"{FAILED_LOOKS} looks at it failed")
-    return History(counted, next(iter(reasons), None))
+    failed = sum(look.mark.result == "failed" for look in counted)
+    return History(counted, next(iter(reasons), None) or spent_by_failures(failed))
+
+
+def spent_by_failures(failed: int, *, untuned: bool = False) -> str | None:
+    """Why so many failed looks spend a holdout, if they do. An untuned judge gets one look."""
+    if untuned and failed:
+        return "its one look failed"
+    return f"{FAILED_LOOKS} looks at it failed" if failed >= FAILED_LOOKS else None
 
 
 def answers_rewritten(past: History, judges: Sequence[str], holdout: Sequence[Row]) -> bool:

@@ -1,19 +1,8 @@
 """What a measurement found. Reading one needs no numpy."""
 
-from kappaloop.loop.model import Model
+from kappaloop.loop.conditions import Condition
+from kappaloop.loop.model import Model, Stored
 from kappaloop.loop.wording import figure
-
-
-class Condition(Model):
-    name: str
-    value: float | None = None
-    needs: float
-    passed: bool
-
-    @classmethod
-    def at_least(cls, name: str, value: float | None, needs: float) -> "Condition":
-        """An undefined figure never passes."""
-        return cls(name=name, value=value, needs=needs, passed=value is not None and value >= needs)
 
 
 class RaterAgreement(Model):
@@ -23,7 +12,9 @@ class RaterAgreement(Model):
     passed: bool
 
 
-class Measurement(Model):
+class Measurement(Stored):
+    KIND = "measurement"
+
     side: str
     """What was measured: calibration, holdout, sample, or the files given to `agree`."""
     n: int
@@ -67,3 +58,11 @@ def band(kappa: float | None) -> str | None:
         return "poor"
     bands = [(0.2, "slight"), (0.4, "fair"), (0.6, "moderate"), (0.8, "substantial")]
     return next((name for top, name in bands if kappa <= top), "almost perfect")
+
+
+class KappaChange(Model):
+    before: float
+    after: float
+    change: float
+    interval: tuple[float, float]
+    confidence: float

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -11,6 +12,13 @@ _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str
 class Model(BaseModel):
     # Schemas are built on first use, so that `check` pays only for the models it reads.
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+
+
+class Stored(Model):
+    """A model that is kept in `state/objects/`."""
+
+    KIND: ClassVar[str]
+    """What the stored file calls it. It stays, whatever the class is called."""
 
 
 def canonical(value: object) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kappaloop.loop.measurement import Condition, RaterAgreement
+from kappaloop.loop.conditions import Condition
+from kappaloop.loop.measurement import RaterAgreement
 from kappaloop.loop.policy import SHARED_ITEMS, Policy
 from kappaloop.loop.rows import Row, rater_counts
 from kappaloop.stats.agreement import alpha, confusion, kappa, weight_matrix
@@ -52,8 +53,8 @@ def rater_conditions(policy: Policy, humans: RaterAgreement | None) -> list[Cond
     if humans is None:
         return []
     return [
-        Condition.at_least("items that raters share", humans.n, SHARED_ITEMS),
-        Condition.at_least("raters' agreement", humans.value, policy.humans_threshold),
+        Condition.at_least("shared_items", humans.n, SHARED_ITEMS),
+        Condition.at_least("raters", humans.value, policy.humans_threshold),
     ]
 
 

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 CALIBRATION = "calibration"
 HOLDOUT = "holdout"
@@ -54,12 +55,36 @@ class Row(NamedTuple):
     @property
     def majority(self) -> str | None:
         labels = list(self.ratings.values())
-        return next((label for label in labels if labels.count(label) * 2 > len(labels)), None)
+        return next((own for own in labels if is_majority(labels.count(own), len(labels))), None)
 
     @property
     def keys(self) -> list[str]:
         """Rows that share a key are one group."""
         return [key for key in (f"id:{self.id}", self.content, self.group) if key]
+
+
+FIRST_COLUMNS = (
+    *("id", "ratings", "adjudicated", "verdict", "side", "declared", "weight", "slices"),
+    *("sample", "item", "content", "group", "votes"),
+)
+"""Those of the first release, in its order. Stored fingerprints depend on both."""
+_first_values = attrgetter(*FIRST_COLUMNS)
+_LATER = {k: v for k, v in Row._field_defaults.items() if k not in FIRST_COLUMNS}
+
+
+def later_values(row: Row) -> dict[str, object]:
+    """The fields that were added since, where they are not at their defaults."""
+    return {name: own for name, default in _LATER.items() if (own := getattr(row, name)) != default}
+
+
+def as_stored(row: Row) -> list[object]:
+    """What a fingerprint takes of a row. A new field changes it only for rows that use it."""
+    return [*_first_values(row), *filter(None, [later_values(row)])]
+
+
+def is_majority(votes: Any, total: Any) -> Any:
+    """Strictly more than half, for counts or for arrays of them."""
+    return votes * 2 > total
 
 
 def on(side: str, rows: Iterable[Row]) -> list[Row]:

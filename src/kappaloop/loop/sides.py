@@ -170,14 +170,3 @@ def release(sides: Sides, retired: set[str], in_use: set[str]) -> None:
         keys = [f"id:{id_}", *sides.keys[id_]]
         if side == HOLDOUT and not retired.isdisjoint(keys) and in_use.isdisjoint(keys):
             sides.put(id_, CALIBRATION)
-
-
-def visible(sides: Sides, rows: Iterable[Row]) -> list[Row]:
-    """The rows that may be shown: calibration and sample items that copy no held-out one."""
-    hidden = sides.keys_on(HOLDOUT)
-    return [
-        row
-        for row in rows
-        if sides.side.get(row.id, CALIBRATION if row.sample else "") == CALIBRATION
-        and row.content not in hidden
-    ]

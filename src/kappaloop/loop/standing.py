@@ -3,8 +3,8 @@
 from datetime import date, datetime, timedelta
 
 from kappaloop.loop.measurement import Measurement
-from kappaloop.loop.model import Model, fingerprint
-from kappaloop.loop.states import CERTIFIED, State
+from kappaloop.loop.model import Model, Stored, fingerprint
+from kappaloop.loop.states import State
 
 
 class Snapshot(Model):
@@ -38,7 +38,9 @@ class Repeatability(Model):
     trials: int
 
 
-class Certificate(Model):
+class Certificate(Stored):
+    KIND = "certificate"
+
     dimension: str
     version: str
     issued: datetime
@@ -110,9 +112,6 @@ class Standing(Model):
     @property
     def provisional(self) -> bool:
         return self.state == State.DEGRADED and not (self.demotion and self.demotion.firm)
-
-    def overdue(self, today: date) -> bool:
-        return self.state in CERTIFIED and (self.due is None or today > self.due)
 
     def schedule(self, checked: date, every_days: int) -> dict[str, date]:
         """The dates after a check. They never move back."""

@@ -1,7 +1,9 @@
 """The eight states and every move between them, as one table."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
+
+from transitions import Machine
 
 
 class State(StrEnum):
@@ -15,10 +17,19 @@ class State(StrEnum):
     DEGRADED = "degraded"
 
 
+MovingStep = Literal[
+    "calibrate", "attribute", "fix", "recalibrate", "confirm", "monitor", "top-up", "change"
+]
+StillStep = Literal["split", "sample", "import", "label", "rule", "suggest", "join"]
+"""These are recorded, and leave the state as it is."""
+StepName = Literal[MovingStep, StillStep]
+Outcome = Literal["passed", "failed", "recorded"]
+
+
 class Move(NamedTuple):
     source: State
-    step: str
-    result: str
+    step: MovingStep
+    result: Outcome
     dest: State
 
 
@@ -37,36 +48,75 @@ TABLE = (
     Move(State.HOLDOUT_CONFIRM, "confirm", "failed", State.ATTRIBUTE),
     *(Move(state, "monitor", "passed", State.MONITOR) for state in CERTIFIED),
     *(Move(state, "monitor", "failed", State.DEGRADED) for state in CERTIFIED),
-    Move(State.DEGRADED, "attribute", "recorded", State.FIX),
     Move(State.DEGRADED, "top-up", "passed", State.MONITOR),
     Move(State.DEGRADED, "top-up", "failed", State.DEGRADED),
+    Move(State.DEGRADED, "attribute", "recorded", State.FIX),
     *(Move(state, "change", "recorded", State.RECALIBRATE) for state in WATCHED),
 )
-MOVING_STEPS = frozenset(move.step for move in TABLE)
-"""Any other step, such as `split`, is recorded and leaves the state as it is."""
+"""In each state, the first step that is allowed is the one that is due."""
+
+STEPS: tuple[StepName, ...] = get_args(StepName)
+MOVING_STEPS: tuple[MovingStep, ...] = get_args(MovingStep)
 
 
-def is_due(state: State, step: str) -> bool:
-    return any(move.source == state and move.step == step for move in TABLE)
+class DimensionMachine:
+    """Runs the table for one dimension. A step or result that it does not know is an error."""
+
+    def __init__(self, state: State = State.CALIBRATE, *, provisional: bool = False) -> None:
+        self.provisional = provisional
+        """Only a provisional demotion can be topped up."""
+        self._machine = Machine(
+            states=[own.value for own in State],
+            transitions=[
+                {
+                    "trigger": f"{move.step}:{move.result}",
+                    "source": move.source.value,
+                    "dest": move.dest.value,
+                    "conditions": [lambda: self.provisional] if move.step == "top-up" else [],
+                }
+                for move in TABLE
+            ],
+            initial=state.value,
+            auto_transitions=False,
+        )
+
+    @property
+    def state(self) -> State:
+        return State(self._machine.state)
+
+    def outlook(self, *, changed: bool = False) -> tuple[State, MovingStep]:
+        """The state and the step that is due, once any change to the files has had its effect."""
+        recorded = self.state
+        if changed:
+            self.take("change", "recorded")
+        found = self.state, next(move.step for move in TABLE if self.allows(move.step))
+        self._machine.set_state(recorded.value)
+        return found
+
+    def allows(self, step: StepName) -> bool:
+        _require_known(step)
+        triggers = [f"{step}:{result}" for result in get_args(Outcome)]
+        return any(self._may(trigger) for trigger in triggers)
+
+    def take(self, step: StepName, result: Outcome) -> bool:
+        """Move as the table says. False, and no move, if it has no such row."""
+        _require_known(step, result)
+        if step not in MOVING_STEPS:
+            return result == "recorded"
+        return self._may(trigger := f"{step}:{result}") and self._machine.dispatch(trigger)
+
+    def place(self, state: State, *, provisional: bool = False) -> None:
+        """Start again from a recorded state."""
+        self._machine.set_state(state.value)
+        self.provisional = provisional
+
+    def _may(self, trigger: str) -> bool:
+        return trigger in self._machine.events and bool(self._machine.may_trigger(trigger))
 
 
-def advance(state: State, step: str, result: str) -> State | None:
-    """The state after a step, or None if the table has no such move."""
-    if step not in MOVING_STEPS:
-        return state
-    from transitions import Machine
-
-    machine = Machine(
-        states=[s.value for s in State],
-        transitions=[[f"{m.step}:{m.result}", m.source.value, m.dest.value] for m in TABLE],
-        initial=state.value,
-        auto_transitions=False,
-    )
-    trigger = f"{step}:{result}"
-    if trigger not in machine.get_triggers(state.value):
-        return None
-    machine.dispatch(trigger)
-    return State(machine.state)
+def _require_known(step: str, result: str = "recorded") -> None:
+    if step not in STEPS or result not in get_args(Outcome):
+        raise ValueError(f"{step!r} with the result {result!r} is no step of kappaloop's")
 
 
 def diagram() -> str:

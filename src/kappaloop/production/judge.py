@@ -16,7 +16,8 @@ from kappaloop.judges.judge_run import JudgeRun
 from kappaloop.judges.models import floating
 from kappaloop.judges.protocol import Judge
 from kappaloop.loop.model import Model
-from kappaloop.loop.rows import CALIBRATION, HOLDOUT
+from kappaloop.loop.rows import HOLDOUT
+from kappaloop.loop.visibility import UNSPLIT, is_held_out, unseen_keys
 from kappaloop.loop.wording import count, listing
 from kappaloop.production.gate import outside_corpus
 from kappaloop.production.output import JSONL, jsonl_text, require_output
@@ -30,7 +31,6 @@ from kappaloop.workspace.gold import GOLD
 from kappaloop.workspace.items import Item, read_items
 from kappaloop.workspace.verdicts import Verdict, served_as
 
-UNSPLIT = "unsplit"
 _LEFT_OUT = {
     HOLDOUT: "in the holdout, by id or content",
     UNSPLIT: "in gold with no side yet, where `kappaloop split` may hold them out",
@@ -148,9 +148,8 @@ def _prepare(view: DimensionView, path: Path) -> _Job:
         raise InputError.at(path, None, 'holds no item. Put one on each line: {"id": "1", …}')
     unseen, kept, left_out = _unseen(view), [], Counter[str]()
     for item in items.values():
-        declared = item.split == HOLDOUT and item.id not in view.sides.side
         why = unseen.get(f"id:{item.id}") or unseen.get(_content(view, item))
-        if why or declared:
+        if why or is_held_out(view.sides, item.id, item.split):
             left_out[why or HOLDOUT] += 1
         else:
             kept.append(item)
@@ -163,15 +162,13 @@ def _prepare(view: DimensionView, path: Path) -> _Job:
 
 
 def _unseen(view: DimensionView) -> dict[str, str]:
-    """The ids and contents that are held out or may yet be, each with which of the two."""
-    sides = view.workspace.record.sides()
-    unseen = dict.fromkeys(sides.keys_on(HOLDOUT), HOLDOUT)
-    for item in (view.workspace.items(GOLD, view.dimension.config.encoding) or {}).values():
-        if (side := sides.side.get(item.id, UNSPLIT)) != CALIBRATION:
-            unseen.setdefault(f"id:{item.id}", side)
-            with suppress(InputError):  # Another dimension's item may lack this one's inputs.
-                unseen.setdefault(_content(view, item), side)
-    return unseen
+    def content(item: Item) -> str:
+        with suppress(InputError):  # Another dimension's item may lack this one's inputs.
+            return _content(view, item)
+        return ""
+
+    gold = view.workspace.items(GOLD, view.dimension.config.encoding) or {}
+    return unseen_keys(view.workspace.record.sides(), ((i, content(gold[i])) for i in gold))
 
 
 def _content(view: DimensionView, item: Item) -> str:

@@ -5,15 +5,17 @@ entry, and every line comes after those that it follows.
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Final
 
 from kappaloop.record.entry import Entry
+from kappaloop.record.events import Joined
 
-JOIN = "join"
+JOIN: Final = "join"
 
 
 def parents(entry: Entry) -> list[str]:
     """The hashes of the entries that this one follows. Empty stands for the trail's start."""
-    return [entry.prev or "", *([str(entry.details.get("other"))] if entry.step == JOIN else [])]
+    return [entry.prev or "", *([entry.event(Joined).other] if entry.step == JOIN else [])]
 
 
 def tips(entries: Sequence[Entry]) -> list[Entry]:

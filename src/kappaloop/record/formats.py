@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kappaloop.errors import InputError
+from kappaloop.loop.versions import RULES
 
 FORMAT = 1
 
@@ -19,6 +20,11 @@ def require_known(found: object, where: object) -> None:
             f"{where} has format {found}, and this kappaloop reads up to {FORMAT}. "
             "Upgrade kappaloop."
         )
+
+
+def require_known_rules(found: object, where: object) -> None:
+    if isinstance(found, int) and found > RULES:
+        raise LaterFormat(f"{where} was made by the rules of a later kappaloop. Upgrade kappaloop.")
 
 
 def or_later(data: bytes) -> str:

@@ -4,24 +4,28 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
 from kappaloop.errors import BrokenRecord
 from kappaloop.files.writing import write_atomic
-from kappaloop.loop.model import Model, canonical, sha256
-from kappaloop.loop.rows import Row
+from kappaloop.loop.model import Stored, canonical, sha256
+from kappaloop.loop.rows import FIRST_COLUMNS, Row, later_values
 from kappaloop.loop.sides import Sides, merge
 from kappaloop.loop.standing import Standing
 from kappaloop.loop.states import State
 from kappaloop.record.formats import FORMAT, read_stored, require_known
 
-M = TypeVar("M", bound=Model)
+M = TypeVar("M", bound=Stored)
 DIGEST = re.compile("[0-9a-f]{64}")
 
 
 def rows_text(rows: Sequence[Row]) -> str:
-    return _listed("rows", {"columns": Row._fields}, rows)
+    """A later column is written only where a row uses it, so equal rows keep their digest."""
+    later = sorted({name for row in rows for name in later_values(row)})
+    columns = [*FIRST_COLUMNS, *later]
+    return _listed("rows", {"columns": columns}, map(attrgetter(*columns), rows))
 
 
 def parse_rows(stored: dict[str, Any]) -> list[Row]:
@@ -46,7 +50,7 @@ class Objects:
         self.folder = folder
         self._staged: dict[str, str] = {}
         self._rows: dict[str, list[Row]] = {}
-        self._models: dict[str, Model] = {}
+        self._models: dict[str, Stored] = {}
 
     def path(self, digest: str) -> Path:
         return self.folder / f"{digest}.json"
@@ -68,9 +72,8 @@ class Objects:
             require_known(stored["format"], self.path(digest))
         return stored
 
-    def put(self, model: Model) -> str:
-        kind = type(model).__name__.lower()
-        stored = {"format": FORMAT, "kind": kind, "data": model.model_dump(mode="json")}
+    def put(self, model: Stored) -> str:
+        stored = {"format": FORMAT, "kind": model.KIND, "data": model.model_dump(mode="json")}
         return self.put_text(json.dumps(stored, sort_keys=True, indent=1) + "\n")
 
     def get(self, kind: type[M], digest: str) -> M:

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from kappaloop import record
 from kappaloop.errors import BrokenRecord, Unfinished
 from kappaloop.files.writing import write_atomic
 from kappaloop.loop.looks import Look
@@ -15,11 +15,7 @@ from kappaloop.record.chain import tips
 from kappaloop.record.objects import Objects
 from kappaloop.record.trail import LOCK_SUFFIX, SUFFIX, Trail
 
-if TYPE_CHECKING:
-    from kappaloop.record.database import Database
-
 IGNORED = "kappaloop.db*\n*.tmp\n"
-WAIT_SECONDS = 600
 
 
 class Record:
@@ -76,11 +72,9 @@ class Record:
                 self.database.follow(trail)
 
     @cached_property
-    def database(self) -> "Database":
-        from kappaloop.record.database import Database
-
+    def database(self) -> "record.database.Database":
         self._make_folder()
-        return Database(self.folder, os.environ.get("KAPPALOOP_DATABASE_URL"))
+        return record.database.Database(self.folder, os.environ.get("KAPPALOOP_DATABASE_URL"))
 
     def close(self) -> None:
         if "database" in self.__dict__:
@@ -89,17 +83,8 @@ class Record:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Hold the mutex that puts steps in order. Enter it before reading anything."""
-        from filelock import FileLock, Timeout
-
         self._make_folder()
-        mutex = FileLock(self.folder / "kappaloop.db.mutex", timeout=WAIT_SECONDS)
-        try:
-            mutex.acquire()
-        except Timeout:
-            raise Unfinished(
-                "another kappaloop command is still writing to this workspace. Try again after it."
-            ) from None
-        try:
+        with record.mutex.held(self.folder / "kappaloop.db.mutex"), closing(self):
             for litter in (*self.folder.glob(".*.tmp"), *self.folder.glob("objects/.*.tmp")):
                 litter.unlink()
             for trail in self.trails():
@@ -107,9 +92,6 @@ class Record:
                     trail.recover()
             self.follow()
             yield
-        finally:
-            self.close()
-            mutex.release()
 
     def _make_folder(self) -> None:
         if not (self.folder / ".gitignore").exists():

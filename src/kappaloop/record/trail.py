@@ -21,7 +21,13 @@ from kappaloop.loop.model import canonical
 from kappaloop.loop.standing import Standing
 from kappaloop.record.chain import JOIN, numbered, parents, tips
 from kappaloop.record.entry import Entry, hash_of, seal
-from kappaloop.record.formats import FORMAT, or_later, read_stored, require_known
+from kappaloop.record.formats import (
+    FORMAT,
+    or_later,
+    read_stored,
+    require_known,
+    require_known_rules,
+)
 from kappaloop.record.objects import Objects
 
 SUFFIX = ".trail.jsonl"
@@ -200,6 +206,7 @@ class Trail:
         if stored.get("hash") != hash_of(stored) or canonical(stored).encode() != line:
             raise self._bad(number, f"was edited{or_later(line)}")
         require_known(stored.get("format"), self.path)
+        require_known_rules(stored.get("rules"), self.path)
         if not isinstance(stored.get("standing"), dict):
             raise self._bad(number, "is not a trail entry")
         return stored

@@ -2,17 +2,20 @@
 
 from shlex import quote
 
+from pydantic import SerializeAsAny
+
 from kappaloop.loop.model import Model
 from kappaloop.report.measurement import render_measurement
 from kappaloop.report.page import Page
 from kappaloop.report.status import render_certificate
 from kappaloop.session.results import Result, Status
+from kappaloop.steps.results import StepStatus
 
 
 class Scene(Model):
     story: str
     command: str
-    result: Result
+    result: SerializeAsAny[Result]
     full: bool
     """Whether to show the whole measurement and certificate."""
 
@@ -48,7 +51,7 @@ def _outcome(page: Page, name: str, status: Status, full: bool) -> None:
             if full and event.measurement:
                 page.gap()
                 render_measurement(page, event.measurement)
-        for cluster in (status.model_extra or {}).get("clusters", [])[:2]:
+        for cluster in status.clusters[:2] if isinstance(status, StepStatus) else []:
             page.say(f"- {cluster.evidence}", hang=2)
         if full and status.certificate:
             render_certificate(page, status.certificate)

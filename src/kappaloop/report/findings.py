@@ -2,59 +2,59 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
 
+from kappaloop.diagnosis.breakdown import Breakdown
+from kappaloop.diagnosis.clusters import Cluster
+from kappaloop.diagnosis.disagreements import Disagreement
+from kappaloop.diagnosis.drift import Drift
 from kappaloop.loop.wording import count, figure, listing
 from kappaloop.report.breakdown import render_breakdown
 from kappaloop.report.diff import render_diff
 from kappaloop.report.page import Page, one_line
 from kappaloop.report.weighing import render_weighing
-from kappaloop.session.results import Result, Status
+from kappaloop.session.results import Status
+from kappaloop.steps.results import StepResult, StepStatus
 
-if TYPE_CHECKING:
-    from kappaloop.diagnosis.breakdown import Breakdown
-    from kappaloop.diagnosis.clusters import Cluster
-    from kappaloop.diagnosis.disagreements import Disagreement
-    from kappaloop.diagnosis.drift import Drift
-
-EVERYTHING = "everything"
-"""A key on a status that is about to be printed: leave nothing out."""
 _TEXT = 200
 _A_CELL = 3
 _CELLS = 6
 
 
-def render_findings(page: Page, status: Status) -> None:
-    extra = status.model_extra or {}
-    everything = bool(extra.get(EVERYTHING))
-    if diff := extra.get("diff"):
+def render_chance(page: Page, status: Status) -> None:
+    if isinstance(status, StepStatus) and status.chance is not None:
+        page.say(f"Going by calibration, the look had a {status.chance:.0%} chance of passing.")
+
+
+def render_findings(page: Page, status: Status, everything: bool) -> None:
+    if not isinstance(status, StepStatus):
+        return
+    if status.diff:
         page.gap()
-        render_diff(page, diff, most=40)
-    if panel := extra.get("panel"):
+        render_diff(page, status.diff, most=40)
+    if status.panel:
         page.gap()
-        render_weighing(page, panel)
-    if drift := extra.get("drift"):
-        _drift(page, drift)
-    if not extra.get("basis"):
+        render_weighing(page, status.panel)
+    if status.drift:
+        _drift(page, status.drift)
+    if not status.basis:
         return
     page.gap()
-    page.say(extra["basis"])
-    if (figures := extra["breakdown"]) is None:
+    page.say(status.basis)
+    if (figures := status.breakdown) is None:
         return
     if figures.judged:
-        _clusters(page, extra["clusters"], figures, {d.id: d for d in extra["disagreements"]})
+        _clusters(page, status.clusters, figures, {d.id: d for d in status.disagreements})
     render_breakdown(page, figures, everything)
-    _disagreements(page, extra["disagreements"], figures.judged, everything)
+    _disagreements(page, status.disagreements, figures.judged, everything)
     page.gap()
 
 
-def render_ranking(page: Page, result: Result) -> None:
+def render_ranking(page: Page, result: StepResult) -> None:
     """Which dimension disagrees most. `result` has them in that order."""
     rows = [["dimension", "between", "disagree", "", "top cause"]]
     for name, status in result.dimensions.items():
-        extra = status.model_extra or {}
-        if (figures := extra.get("breakdown")) and figures.n:
-            top = next((c.cause for c in extra["clusters"]), "none" if figures.judged else "rubric")
+        if (figures := status.breakdown) and figures.n:
+            top = next((c.cause for c in status.clusters), "none" if figures.judged else "rubric")
             between = "judge and gold" if figures.judged else "raters"
             share = f"{figures.disagreeing / figures.n:.0%}"
             rows.append([name, between, f"{figures.disagreeing:,} of {figures.n:,}", share, top])
@@ -65,7 +65,7 @@ def render_ranking(page: Page, result: Result) -> None:
         page.line()
 
 
-def _drift(page: Page, drift: "Drift") -> None:
+def _drift(page: Page, drift: Drift) -> None:
     page.gap()
     page.say(f"why the sample failed: {drift.summary}", "title", hang=2)
     answers = {True: "moved", False: "no sign", None: "cannot tell"}
@@ -88,9 +88,9 @@ def _drift(page: Page, drift: "Drift") -> None:
 
 def _clusters(
     page: Page,
-    clusters: "Sequence[Cluster]",
-    figures: "Breakdown",
-    items: "Mapping[str, Disagreement]",
+    clusters: Sequence[Cluster],
+    figures: Breakdown,
+    items: Mapping[str, Disagreement],
 ) -> None:
     if not figures.disagreeing:
         page.say("The judge agrees with gold on every one of them.")
@@ -120,7 +120,7 @@ def _clusters(
 
 
 def _disagreements(
-    page: Page, found: "Sequence[Disagreement]", judged: bool, everything: bool
+    page: Page, found: Sequence[Disagreement], judged: bool, everything: bool
 ) -> None:
     cells = [(title, list(items)) for title, items in groupby(found, lambda d: _cell(d, judged))]
     cells.sort(key=lambda cell: -len(cell[1]))
@@ -139,13 +139,13 @@ def _disagreements(
         page.say(f"{len(found) - listed:,} more, in full: `attribute --show --all`.", "dim")
 
 
-def _cell(item: "Disagreement", judged: bool) -> str:
+def _cell(item: Disagreement, judged: bool) -> str:
     if not judged:
         return f"raters split, gold {item.gold or 'tied'}"
     return f"gold {item.gold}, judge {item.verdict or 'unanswered'}"
 
 
-def _texts(page: Page, item: "Disagreement", most: int | None) -> None:
+def _texts(page: Page, item: Disagreement, most: int | None) -> None:
     with page.indented():
         for name, text in item.inputs.items():
             page.say(one_line(f"{name}: {text}", most), "dim", hang=2)

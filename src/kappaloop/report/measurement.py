@@ -1,6 +1,7 @@
 """A measurement in the terminal."""
 
-from kappaloop.loop.measurement import Condition, Measurement
+from kappaloop.loop.conditions import Condition
+from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.wording import count, figure
 from kappaloop.report.page import Page, Style, one_line
 
@@ -39,14 +40,14 @@ def agreement_name(found: Measurement) -> str:
 def condition_cells(condition: Condition, found: Measurement) -> list[str]:
     """Result, name, value and bound. A near miss gets the digits that show it."""
     value, needs = condition.value, condition.needs
-    whole = needs > 1 or condition.name == "groups"
+    whole = needs > 1 or condition.key == "groups"
     digits = 0 if whole else 2
     while (
         not condition.passed and value is not None and round(value, digits) >= needs and digits < 9
     ):
         digits += 1
     result = "pass" if condition.passed else "FAIL"
-    weighted = found.weights != "none" and condition.name.startswith("agreement")
+    weighted = found.weights != "none" and condition.key in ("agreement", "slice_agreement")
     return [
         result,
         "weighted " * weighted + condition.name,

@@ -1,12 +1,12 @@
 """A run in a few plain lines, for a chat. They hold no item."""
 
 from kappaloop.report.page import one_line, printable
-from kappaloop.session.results import Result
+from kappaloop.steps.results import StepResult
 
 _LINE = 400
 
 
-def notice_text(workspace: str, result: Result) -> str:
+def notice_text(workspace: str, result: StepResult) -> str:
     found = result.dimensions
     gating = sum(status.may_gate for status in found.values())
     lines = [f"kappaloop ({_plain(workspace)}): {gating} of {len(found)} may gate"]
@@ -15,10 +15,9 @@ def notice_text(workspace: str, result: Result) -> str:
         status = found[name]
         answer = "may gate" if status.may_gate else "may not gate"
         lines.append(_plain(f"{name}: {status.state or 'unknown'}, {answer}: {status.reason}"))
-        drift = getattr(status, "drift", None)
         details = [
             *(f"{event.step} {event.result}: {event.summary}" for event in status.steps),
-            drift and f"why the sample failed: {drift.summary}",
+            status.drift and f"why the sample failed: {status.drift.summary}",
             *([f"error: {status.error}"] if status.error else []),
             *status.notes,
             status.advice,

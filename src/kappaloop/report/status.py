@@ -1,25 +1,30 @@
 """Dimensions in the terminal: the answer first, then the evidence, then the next command."""
 
+from kappaloop import report
 from kappaloop.loop.standing import Certificate
 from kappaloop.loop.wording import count, listing
-from kappaloop.report.findings import render_findings
 from kappaloop.report.measurement import render_measurement
 from kappaloop.report.page import Page, Style
 from kappaloop.session.results import Result, Status, Usage
 
 
-def render_result(page: Page, result: Result, *, evidence: bool = False) -> None:
-    """With `evidence`, show each dimension's latest measurement and certificate too."""
+def render_result(
+    page: Page, result: Result, *, evidence: bool = False, everything: bool = False
+) -> None:
+    """With `evidence`, show each dimension's latest measurement and certificate too.
+
+    With `everything`, leave none of a step's findings out.
+    """
     for name, status in result.dimensions.items():
         page.gap()
         version = f" ({status.version})" if status.version else ""
         answer = "may gate" if status.may_gate else "may not gate"
         style: Style = "good" if status.may_gate else "warn"
-        day = f" on {at}" if (at := (status.model_extra or {}).get("at")) else ""
+        day = f" on {status.at}" if status.at else ""
         page.say(f"{name}{version}{day}: {status.state or 'unknown'}, {answer}", style)
         with page.indented():
             page.say(f"{status.reason[0].upper()}{status.reason[1:]}.")
-            _body(page, status, evidence)
+            _body(page, status, evidence, everything)
     if result.usage:
         page.gap()
         page.say(f"used: {usage_text(result.usage)}", "dim")
@@ -33,14 +38,15 @@ def usage_text(usage: Usage) -> str:
     )
 
 
-def _body(page: Page, status: Status, evidence: bool) -> None:
-    extra = status.model_extra or {}
-    if items := extra.get("items"):
+def _body(page: Page, status: Status, evidence: bool, everything: bool) -> None:
+    if items := status.items:
         page.say(
             "items: " + (", ".join(f"{n:,} {kind}" for kind, n in items.items() if n) or "none")
         )
-    if (chance := extra.get("chance")) is not None:
-        page.say(f"Going by calibration, the look had a {chance:.0%} chance of passing.")
+    # Only a step has findings, and `check` does without the code that shows them.
+    stepped = type(status) is not Status
+    if stepped:
+        report.findings.render_chance(page, status)
     for event in status.steps:
         page.gap()
         result = "" if event.result == "recorded" else f" {event.result}"
@@ -55,8 +61,9 @@ def _body(page: Page, status: Status, evidence: bool) -> None:
             render_measurement(page, status.measurement)
     if status.certificate and (evidence or any(e.step == "confirm" for e in status.steps)):
         render_certificate(page, status.certificate)
-    render_findings(page, status)
-    if estimate := extra.get("estimate"):
+    if stepped:
+        report.findings.render_findings(page, status, everything)
+    if estimate := status.estimate:
         page.say(f"estimate: {usage_text(estimate)}")
     if status.steps or evidence or status.notes:
         page.gap()

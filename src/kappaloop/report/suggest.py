@@ -1,7 +1,6 @@
 """Candidate fixes, in the terminal."""
 
-from kappaloop.improve.suggest.candidates import Candidate, Suggestion
-from kappaloop.improve.suggest.command import suggestion_of
+from kappaloop.improve.suggest.candidates import Candidate, Suggestion, SuggestStatus
 from kappaloop.loop.wording import count
 from kappaloop.report.page import Page, Style, one_line
 from kappaloop.report.status import usage_text
@@ -10,15 +9,15 @@ from kappaloop.session.results import Result, Status
 _STYLES: dict[str, Style] = {"+": "good", "-": "bad"}
 
 
-def render_suggestions(page: Page, result: Result) -> None:
+def render_suggestions(page: Page, result: Result[SuggestStatus]) -> None:
     for name, status in result.dimensions.items():
         page.gap()
-        found = suggestion_of(status)
+        found = status.suggestion
         page.say(f"{name} ({status.version}): {_answer(status, found)}", "title", hang=2)
         with page.indented():
             if found and found.candidates:
                 _candidates(page, found)
-            if estimate := (status.model_extra or {}).get("estimate"):
+            if estimate := status.estimate:
                 page.say(f"estimate: {usage_text(estimate)}", hang=2)
             for note in status.notes:
                 page.say(note, "warn")

@@ -11,6 +11,7 @@ from kappaloop.loop.policy import loosenings
 from kappaloop.loop.rows import HOLDOUT, MODEL_RATER, Row, on, rater_counts
 from kappaloop.loop.standing import Certificate
 from kappaloop.loop.wording import count, listing
+from kappaloop.record.events import Changed, Vouched
 from kappaloop.session.step import Step
 from kappaloop.session.swaps import Baseline
 from kappaloop.stats.power import sample_size
@@ -79,12 +80,12 @@ def _waivers(step: Step, rows: Sequence[Row], found: Measurement, forced: bool) 
     vouched_for = {
         source.judge_fingerprint
         for entry in entries
-        if entry.details.get("same_verdicts") and entry.standing.snapshot
+        if entry.event(Vouched).same_verdicts and entry.standing.snapshot
         for source in step.objects.get(Setup, entry.standing.snapshot.setup).sources
     }
     vouched = step.options.same_verdicts or vouched_for & {s.judge_fingerprint for s in sources}
     unwatched = step.judge.unfrozen()
-    moved = sum(entry.details.get("toward_judge", 0) for entry in entries)
+    moved = sum(entry.event(Changed).toward_judge for entry in entries)
     overruled = sum(row.majority not in (None, row.gold) for row in rows)
     applying = {
         f"One rater: {config.humans.single_rater}": found.humans is None,

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from kappaloop.errors import KappaloopError
-from kappaloop.loop.states import is_due
+from kappaloop.loop.states import StepName
 from kappaloop.record.entry import Entry
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.results import Event, Result, Status, Usage
+from kappaloop.session.results import Event, Findings, Result, S, Usage, with_findings
 from kappaloop.session.status import inspect
 from kappaloop.session.step import DryRun, Options, Step
 from kappaloop.session.workspace_files import WorkspaceFiles
@@ -23,7 +22,7 @@ class Progress:
     options: Options
     entries: list[Entry] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    findings: dict[str, Any] = field(default_factory=dict)
+    findings: list[Findings] = field(default_factory=list)
     error: KappaloopError | None = None
 
     def take(self, action: Callable[[Step], None]) -> bool:
@@ -43,18 +42,18 @@ class Progress:
             step.notes.append("This was a dry run: nothing was asked or recorded.")
         self.entries += step.entries
         self.notes += [note for note in step.notes if note not in self.notes]
-        self.findings |= step.findings
+        self.findings += step.findings
         return bool(step.entries)
 
-    def status(self) -> Status:
+    def status(self, kind: type[S]) -> S:
         found = inspect(self.workspace, self.name)[0]
         events = [
             Event(step=e.step, result=e.result, summary=e.summary, measurement=e.measurement)
             for e in self.entries
         ]
         error = str(self.error) if self.error else found.error
-        update = {**self.findings, "steps": events, "notes": self.notes, "error": error}
-        return found.model_copy(update=update)
+        found = found.model_copy(update={"steps": events, "notes": self.notes, "error": error})
+        return with_findings(kind, found, *self.findings)
 
     @property
     def exit_code(self) -> int:
@@ -68,11 +67,12 @@ class Progress:
 def take_step(
     workspace: WorkspaceFiles,
     names: Sequence[str],
-    step: str,
+    step: StepName,
     action: Callable[[Step], None],
+    kind: type[S],
     options: Options | None = None,
     applies: Callable[[DimensionView], bool] | None = None,
-) -> Result:
+) -> Result[S]:
     """Take a step on the named dimensions, or on each that it applies to.
 
     One dimension's error does not stop the others. If every one fails, the error is raised.
@@ -87,26 +87,25 @@ def take_step(
         worst = max(errors.values(), key=lambda error: error.exit_code)
         lines = [f"{name}: {error}" for name, error in errors.items()]
         raise worst if len(workspace.names) == 1 else type(worst)("\n".join(lines))
-    return finish(done, options, max(progress.exit_code for progress in done))
+    return finish(done, kind, options, max(progress.exit_code for progress in done))
 
 
-def finish(done: Sequence[Progress], options: Options, exit_code: int) -> Result:
+def finish(done: Sequence[Progress], kind: type[S], options: Options, exit_code: int) -> Result[S]:
     budget = options.budget
     usage = Usage.of(budget) if budget.calls else None
-    dimensions = {progress.name: progress.status() for progress in done}
+    dimensions = {progress.name: progress.status(kind) for progress in done}
     return Result(dimensions=dimensions, exit_code=exit_code, usage=usage)
 
 
 def _targets(
-    workspace: WorkspaceFiles, step: str, applies: Callable[[DimensionView], bool] | None
+    workspace: WorkspaceFiles, step: StepName, applies: Callable[[DimensionView], bool] | None
 ) -> list[str]:
     """Where the step is due; else where a change waits to be noticed; else all, to say why not."""
     due, changed = [], []
     for name in workspace.names:
         try:
             view = DimensionView(workspace, name)
-            states = {view.state, view.standing.state}
-            if applies(view) if applies else any(is_due(state, step) for state in states):
+            if applies(view) if applies else (view.due == step or view.machine.allows(step)):
                 due.append(name)
             elif view.unnoticed:
                 changed.append(name)

@@ -11,10 +11,12 @@ from kappaloop.judges.judge_run import JudgeRun
 from kappaloop.judges.kinds import judge_for
 from kappaloop.judges.protocol import Judge
 from kappaloop.loop.changes import Changes, compare
-from kappaloop.loop.rows import CALIBRATION, HOLDOUT, UNANSWERED, Row
+from kappaloop.loop.may_gate import holdout_opened
+from kappaloop.loop.quotes import quotes
+from kappaloop.loop.rows import UNANSWERED, Row
 from kappaloop.loop.sides import Sides
 from kappaloop.loop.standing import Certificate, Standing
-from kappaloop.loop.states import WATCHED, State
+from kappaloop.loop.states import DimensionMachine, MovingStep, State
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.dimension import Dimension, Setup
 from kappaloop.workspace.gold import GOLD
@@ -74,6 +76,20 @@ class DimensionView:
     def weights(self) -> dict[str, float]:
         return self.judge.weights(self.standing)
 
+    def texts(self, inputs: Sequence[str]) -> dict[str, list[str]]:
+        """By id, the text of these fields, or of every field if none is named."""
+        return {
+            id_: [
+                t for name in inputs or item.fields if isinstance(t := item.fields.get(name), str)
+            ]
+            for id_, item in self.items().items()
+        }
+
+    def quotes(self, setup: Setup | None = None) -> dict[str, list[str]]:
+        """Each passage that a version's prompt quotes, with the items that hold it."""
+        setup = setup or self.dimension.setup
+        return {} if setup.prompt is None else quotes(setup.prompt, self.texts(setup.inputs))
+
     def sharing_prompt(self) -> str | None:
         """Another dimension that an edit of this one's prompt file would change too."""
 
@@ -118,22 +134,33 @@ class DimensionView:
         old, new = self.objects.get(Setup, snapshot.setup), self.dimension.setup
         old_rows = self.objects.rows(snapshot.rows)
         found = compare(old.parts(), new.parts(), old_rows, self.rows(), filed=old.filed_with(new))
-        if self.standing.state in WATCHED and "split" not in found.names and self._opened(old_rows):
+        if "split" not in found.names and holdout_opened(
+            self.standing, old_rows, self.readable_sides
+        ):
             found.names.append("split")
         return found
-
-    def _opened(self, rows: list[Row]) -> bool:
-        sides = self.readable_sides
-        return any(row.side == HOLDOUT and sides.side.get(row.id) == CALIBRATION for row in rows)
 
     @cached_property
     def unnoticed(self) -> list[str]:
         """The frozen or measured artifacts that changed, which no step has recorded yet."""
-        return self.changes().names if self.standing.state in WATCHED else []
+        return self.changes().names if self.machine.allows("change") else []
+
+    @cached_property
+    def machine(self) -> DimensionMachine:
+        """Where the record has it. Only a recorded step moves it."""
+        return DimensionMachine(self.standing.state, provisional=self.standing.provisional)
+
+    @property
+    def due(self) -> MovingStep:
+        return self._outlook[1]
+
+    @property
+    def _outlook(self) -> tuple[State, MovingStep]:
+        return self.machine.outlook(changed=bool(self.unnoticed))
 
     @property
     def state(self) -> State:
-        return State.RECALIBRATE if self.unnoticed else self.standing.state
+        return self._outlook[0]
 
 
 def with_verdicts(rows: Sequence[Row], verdicts: Mapping[str, Verdict]) -> list[Row]:

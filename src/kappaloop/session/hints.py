@@ -5,6 +5,7 @@ from copy import deepcopy
 from pathlib import Path
 from shlex import quote
 
+from kappaloop import loop
 from kappaloop.errors import InputError
 from kappaloop.loop.causes import ADVICE, FOR_PROGRAM
 from kappaloop.loop.changes import PROMPT_PARTS
@@ -12,7 +13,6 @@ from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.policy import SAMPLE_ITEMS, Policy
 from kappaloop.loop.rows import CALIBRATION, RESERVED, SAMPLE, count_groups, on
 from kappaloop.loop.sides import Straddle, assign, place
-from kappaloop.loop.states import CERTIFIED, State
 from kappaloop.loop.wording import count, listing
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.samples import (
@@ -26,39 +26,38 @@ from kappaloop.workspace.gold import GOLD
 
 WHY = "WHAT YOU CHANGED AND WHY"
 _ANY_FIX = "Change one thing: a section of the prompt, the model, its settings or the labels."
-_MEASURING = (State.CALIBRATE, State.RECALIBRATE, State.HOLDOUT_CONFIRM)
+_MEASURING = ("calibrate", "recalibrate", "confirm")
 
 
 def hint(view: DimensionView, *, thorough: bool) -> tuple[str, str]:
-    name, standing, state = view.name, view.standing, view.state
-    if thorough and state in _MEASURING and (ties := _ties(view, GOLD)):
+    name, standing, due = view.name, view.standing, view.due
+    if thorough and due in _MEASURING and (ties := _ties(view, GOLD)):
         return ties
-    if state == State.CALIBRATE:
-        return _first(view) if thorough else ("", f"kappaloop calibrate {name}")
-    if state in CERTIFIED:
-        return _monitoring(view, thorough)
-    if standing.provisional and standing.demotion:
-        size = view.dimension.config.monitor.firm_items
-        sample = standing.demotion.sample
-        if thorough and (ties := _ties(view, sample.path)):
-            return ties
-        return (
-            f"Top {sample.path} up to {size} items to settle it, or accept the demotion with "
-            f"`kappaloop attribute {name}`.",
-            f"kappaloop monitor {quote(sample.path)} {name}",
-        )
-    if state == State.HOLDOUT_CONFIRM:
-        if standing.spent:
+    match due:
+        case "calibrate" if thorough:
+            return _first(view)
+        case "monitor":
+            return _monitoring(view, thorough)
+        case "top-up":
+            return _top_up(view, thorough)
+        case "confirm" if standing.spent:
             return _renewal(view, standing.spent.keys), f"kappaloop split --renew {name}"
-        return "", f"kappaloop confirm {name}"
-    if state == State.FIX:
-        cause = next(iter(standing.causes), "")
-        advice = with_offer(view, advice_on(view, cause))
-        return advice, f'kappaloop fix {name} --why "{WHY}"'
-    if state == State.RECALIBRATE:
-        advice = "Revert the change, or measure it." if view.unnoticed else ""
-        return advice, f"kappaloop recalibrate {name}"
-    return "", f"kappaloop attribute {name}"
+        case "fix":
+            advice = with_offer(view, advice_on(view, next(iter(standing.causes), "")))
+            return advice, f'kappaloop fix {name} --why "{WHY}"'
+    return "Revert the change, or measure it." * bool(view.unnoticed), f"kappaloop {due} {name}"
+
+
+def _top_up(view: DimensionView, thorough: bool) -> tuple[str, str]:
+    assert view.standing.demotion
+    size, sample = view.dimension.config.monitor.firm_items, view.standing.demotion.sample
+    if thorough and (ties := _ties(view, sample.path)):
+        return ties
+    return (
+        f"Top {sample.path} up to {size} items to settle it, or accept the demotion with "
+        f"`kappaloop attribute {view.name}`.",
+        f"kappaloop monitor {quote(sample.path)} {view.name}",
+    )
 
 
 def how_to_improve(name: str) -> str:
@@ -127,10 +126,8 @@ def _ties(view: DimensionView, folder: str) -> tuple[str, str] | None:
     with suppress(InputError):  # The step itself names a file that cannot be read.
         rows = view.labelled(folder)
         if ties := sum(row.gold is None for row in rows):
-            from kappaloop.loop.gate import measure_raters
-
             side = CALIBRATION if folder == GOLD else SAMPLE
-            if measure_raters(view.dimension.config, rows, side).passed:
+            if loop.gate.measure_raters(view.dimension.config, rows, side).passed:
                 advice = f"The raters are tied on {count(ties, 'item')}. Have someone decide each."
                 return advice, label_command("adjudicator", folder, view.name)
     return None

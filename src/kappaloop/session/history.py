@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import takewhile
+from typing import Final
 
 from kappaloop.loop.states import State
 from kappaloop.record.entry import Entry
+from kappaloop.record.events import Suggested
 from kappaloop.session.dimension_view import DimensionView
 
-RULE = "rule"
+RULE: Final = "rule"
 """The step that records a resolved dispute."""
 
 _NEW_VERSION = ("calibrate", "recalibrate", "confirm", "fix", "change")
@@ -33,4 +35,4 @@ def searches(view: DimensionView) -> list[Entry]:
 
 def tried(view: DimensionView) -> set[str]:
     """The fingerprints of the candidates that were tried for the fix that is due."""
-    return {each["judge"] for entry in searches(view) for each in entry.details["candidates"]}
+    return {each.judge for entry in searches(view) for each in entry.event(Suggested).candidates}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from kappaloop.errors import InputError, KappaloopError, Refused
 from kappaloop.loop import sides as sides_
 from kappaloop.loop.looks import History, Mark, history
-from kappaloop.loop.quotes import line_of, quotes
+from kappaloop.loop.quotes import line_of
 from kappaloop.loop.rows import (
     CALIBRATION,
     HOLDOUT,
@@ -19,6 +19,7 @@ from kappaloop.loop.rows import (
     on,
 )
 from kappaloop.loop.standing import Spent
+from kappaloop.loop.visibility import gives_away
 from kappaloop.loop.wording import count
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.step import Step
@@ -45,7 +46,7 @@ def place(step: Step, rows: Sequence[Row], *, assign: bool) -> Placement:
         )
 
     sides_.refresh(sides, rows)
-    quoted = _quotes(step)
+    quoted = step.quotes()
     past = past_of_holdout()
     if assign and any(row.id not in sides.side for row in rows):
         _assign(step, rows, quoted, reserve=bool(past.spent))
@@ -124,7 +125,7 @@ def _assign(step: Step, rows: Sequence[Row], quoted: dict[str, list[str]], reser
             if any(row.id in new for row in others[-1]):
                 shares.append(other.dimension.config.gate.holdout_share)
                 reserve |= other.standing.spent is not None
-                examples.update(id_ for ids in _quotes(other).values() for id_ in ids)
+                examples.update(id_ for ids in other.quotes().values() for id_ in ids)
     if min(shares) != shares[0]:
         step.notes.append(
             f"Sides belong to the workspace, so its smallest holdout_share, {min(shares)}, applies."
@@ -145,26 +146,10 @@ def _assign(step: Step, rows: Sequence[Row], quoted: dict[str, list[str]], reser
     step.sides.share = step.sides.share or min(shares)
 
 
-def _quotes(view: DimensionView) -> dict[str, list[str]]:
-    dimension = view.dimension
-    if dimension.prompt is None:
-        return {}
-    texts = {
-        id_: [
-            text
-            for name in dimension.inputs or item.fields
-            if isinstance(text := item.fields.get(name), str)
-        ]
-        for id_, item in view.items().items()
-    }
-    return quotes(dimension.prompt.text, texts)
-
-
 def _require_unquoted(step: Step, quoted: dict[str, list[str]]) -> set[str]:
     """The calibration items that the prompt quotes."""
     for passage, ids in quoted.items():
-        found = {step.sides.side.get(id_) for id_ in ids}
-        if HOLDOUT in found and CALIBRATION not in found:
+        if gives_away(step.sides, ids):
             line = line_of(passage, step.dimension.setup.prompt or "")
             raise Refused(
                 f"{step.dimension.config.judge.prompt}, line {line}: the prompt quotes a holdout "

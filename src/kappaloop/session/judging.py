@@ -9,7 +9,7 @@ from kappaloop.judges.judge_run import JudgeRun
 from kappaloop.judges.models import family, floating
 from kappaloop.loop.rows import CALIBRATION, Row, on
 from kappaloop.session.dimension_view import with_verdicts
-from kappaloop.session.results import Usage
+from kappaloop.session.results import Estimated, Usage
 from kappaloop.session.step import DryRun, Step
 from kappaloop.session.verdict_files import measurements, require_complete, require_own_verdicts
 from kappaloop.workspace.dimension import Setup
@@ -125,7 +125,7 @@ def consult(step: Step, items: Sequence[Item], run: JudgeRun) -> dict[str, Verdi
     """Ask the judge for a step or, in a dry run, say what that would take and end the step."""
     if step.options.dry_run:
         run.foresee(items, foreseen := Budget())
-        step.findings["estimate"] = Usage.of(foreseen)
+        step.findings.append(Estimated(estimate=Usage.of(foreseen)))
         raise DryRun
     return run.verdicts(items, step.options.budget) if items else {}
 

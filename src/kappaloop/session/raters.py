@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from kappaloop.errors import InputError, Refused
 from kappaloop.loop.gate import measure_raters
 from kappaloop.loop.measurement import Measurement
-from kappaloop.loop.rows import HOLDOUT, SAMPLE, Row
+from kappaloop.loop.rows import SAMPLE, Row
+from kappaloop.loop.states import StepName
+from kappaloop.loop.visibility import nameable
 from kappaloop.loop.wording import count, listing
+from kappaloop.record.events import Details
 from kappaloop.session.holdout import place
 from kappaloop.session.samples import label_command
 from kappaloop.session.step import Step
@@ -35,7 +37,7 @@ def check_raters(step: Step, rows: Sequence[Row], side: str, folder: str = GOLD)
             f"[humans] in configs/{step.name}.toml, which the certificate will show."
         )
     if found.passed and (ties := [row.id for row in rows if row.gold is None]):
-        shown = [id_ for id_ in ties if step.sides.side.get(id_) != HOLDOUT]
+        shown = nameable(step.sides, ties)
         hidden = f" ({len(ties) - len(shown)} held out)" if len(shown) < len(ties) else ""
         raise Refused(
             f"the raters are tied on {count(len(ties), 'item')}{hidden}: {listing(shown, 50)}. "
@@ -45,8 +47,8 @@ def check_raters(step: Step, rows: Sequence[Row], side: str, folder: str = GOLD)
     return found
 
 
-def log_raters_failed(step: Step, name: str, found: Measurement, **details: Any) -> None:
+def log_raters_failed(step: Step, name: StepName, found: Measurement, details: Details) -> None:
     evidence = take_snapshot(step, place(step, step.rows(), assign=False).rows)
     step.update(measured=evidence)
     summary = f"{found.headline}: the raters do not agree enough for a judge to be measured"
-    step.log(name, "failed", summary, measurement=found, evidence=evidence, **details)
+    step.log(name, "failed", summary, details, measurement=found, evidence=evidence)

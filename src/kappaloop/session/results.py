@@ -1,29 +1,43 @@
 """What commands return. Terminal, JSON and HTML all render these."""
 
 from datetime import date
-from typing import Self
+from itertools import takewhile
+from typing import Any, Generic, Self
 
-from pydantic import ConfigDict
+from pydantic import SerializeAsAny, SerializerFunctionWrapHandler, model_serializer
+from typing_extensions import TypeVar
 
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import Model
 from kappaloop.loop.standing import Certificate
-from kappaloop.loop.states import State
+from kappaloop.loop.states import Outcome, State, StepName
 
 
 class Event(Model):
     """A step that this command recorded."""
 
-    step: str
-    result: str
+    step: StepName
+    result: Outcome
     summary: str
     measurement: Measurement | None = None
 
 
-class Status(Model):
-    """One dimension after a command. A step adds its own findings as further keys."""
+class Usage(Model):
+    """Calls to a judge, made or foreseen. An unknown price is None, not zero."""
 
-    model_config = ConfigDict(extra="allow")
+    calls: int
+    cached: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+    @classmethod
+    def of(cls, budget: object) -> Self:
+        return cls.model_validate(budget, from_attributes=True)
+
+
+class Status(Model):
+    """One dimension after a command. A subclass adds a step's findings."""
 
     state: State | None
     """None where the record is broken."""
@@ -42,22 +56,44 @@ class Status(Model):
     notes: list[str] = []
     error: str | None = None
 
+    at: date | None = None
+    """The day that `check --at` answers for. From here on, JSON has a key only if it was set."""
+    items_checked: bool | None = None
+    items: dict[str, int] | None = None
+    estimate: Usage | None = None
 
-class Usage(Model):
-    """Calls to a judge, made or foreseen. An unknown price is None, not zero."""
-
-    calls: int
-    cached: int
-    input_tokens: int
-    output_tokens: int
-    cost: float | None
-
-    @classmethod
-    def of(cls, budget: object) -> Self:
-        return cls.model_validate(budget, from_attributes=True)
+    @model_serializer(mode="wrap")
+    def _without_unset(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        kept = _ALWAYS | self.model_fields_set
+        return {key: value for key, value in dump(self).items() if key in kept}
 
 
-class Result(Model):
-    dimensions: dict[str, Status]
+_ALWAYS = set(takewhile(lambda name: name != "at", Status.model_fields))
+S = TypeVar("S", bound=Status, default=Status, covariant=True)
+
+
+class Findings(Model):
+    """What a step adds to its dimension's status."""
+
+
+class Estimated(Findings):
+    estimate: Usage
+
+
+class Advised(Findings):
+    """In place of the state's usual advice."""
+
+    advice: str
+    next: str = ""
+
+
+def with_findings(kind: type[S], status: Status, *findings: Findings) -> S:
+    """A later finding replaces an earlier one's keys."""
+    models = (status, *findings)
+    return kind(**{name: getattr(own, name) for own in models for name in own.model_fields_set})
+
+
+class Result(Model, Generic[S]):
+    dimensions: dict[str, SerializeAsAny[S]]
     usage: Usage | None = None
     exit_code: int = 0

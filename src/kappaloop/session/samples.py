@@ -8,6 +8,7 @@ from kappaloop.errors import InputError
 from kappaloop.loop.rows import Row
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.entry import Entry
+from kappaloop.record.events import Monitored, Sampled
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.workspace.gold import GOLD, SAMPLES
 
@@ -25,7 +26,7 @@ def monitored_rows(view: DimensionView, *, except_for: str = "") -> list[Row]:
     return [
         row
         for entry in monitored(view)
-        if entry.evidence and entry.details["sample"] != except_for
+        if entry.evidence and entry.event(Monitored).sample != except_for
         for row in view.objects.rows(entry.evidence.rows)
     ]
 
@@ -33,7 +34,7 @@ def monitored_rows(view: DimensionView, *, except_for: str = "") -> list[Row]:
 def unmeasured(view: DimensionView) -> list[str]:
     """The folders under gold/samples/ that have not been measured, in name order."""
     folders = sorted(p.name for p in view.workspace.root.glob(f"{SAMPLES}/[!.]*") if p.is_dir())
-    done = {entry.details["sample"] for entry in monitored(view)} if folders else set()
+    done = {entry.event(Monitored).sample for entry in monitored(view)} if folders else set()
     return [f"{SAMPLES}/{name}" for name in folders if name not in done]
 
 
@@ -44,7 +45,7 @@ def pending_samples(view: DimensionView) -> list[str]:
 
 def unfinished_sample(view: DimensionView) -> str | None:
     """The sample being worked on. One that a measured sample overtook has been given up."""
-    done = (entry.details.get("path") or "" for entry in monitored(view))
+    done = (entry.event(Monitored).path for entry in monitored(view))
     last = max((path for path in done if path.startswith(SAMPLES)), default="")
     begun = (f for f in unmeasured(view) if f > last and not is_complete(view, f))
     return next((folder for folder in begun if view.workspace.gold(view.name, folder).items), None)
@@ -88,8 +89,6 @@ def drawn_on(view: DimensionView, folder: str) -> date | None:
     """When `sample` first drew into this folder, if it did."""
     name = Path(folder).name
     drawings = (
-        entry.at.date()
-        for entry in view.trail.entries
-        if entry.step == "sample" and entry.details.get("sample") == name
+        entry.at.date() for entry in view.trail.entries if entry.event(Sampled).sample == name
     )
     return next(drawings, None) if folder == f"{SAMPLES}/{name}" else None

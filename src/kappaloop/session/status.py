@@ -5,8 +5,8 @@ from datetime import date
 from typing import Any
 
 from kappaloop.errors import BrokenRecord, InputError, KappaloopError
+from kappaloop.loop.may_gate import permission
 from kappaloop.loop.measurement import Measurement
-from kappaloop.loop.standing import Standing
 from kappaloop.loop.states import CERTIFIED, WATCHED, State
 from kappaloop.loop.wording import listing
 from kappaloop.record.formats import LaterFormat
@@ -18,39 +18,18 @@ from kappaloop.session.results import Result, Status
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.gold import ITEMS
 
-_UNCERTIFIED = {
-    State.CALIBRATE: "it has not been measured",
-    State.ATTRIBUTE: "its last measurement did not pass",
-    State.FIX: "its last measurement did not pass",
-    State.RECALIBRATE: "this version has not been measured",
-    State.HOLDOUT_CONFIRM: "the holdout has not confirmed it",
-    State.DEGRADED: "a sample demoted it",
-}
-
-
-def reason_for(standing: Standing, changed: Sequence[str], day: date) -> str:
-    """Why a judge may or may not gate on a day."""
-    if changed:
-        since = "its freeze" if standing.state in CERTIFIED else "it was measured"
-        return f"changed since {since}: {listing(changed)}"
-    if standing.overdue(day):
-        return f"its check was due on {standing.due}, and is overdue"
-    if standing.state in CERTIFIED:
-        return f"it is certified and unchanged, and its next check is due on {standing.due}"
-    return _UNCERTIFIED[standing.state] + (", provisionally" if standing.provisional else "")
-
 
 def describe(view: DimensionView, *, thorough: bool = True, day: date | None = None) -> Status:
     """A dimension's status. Only a `thorough` one looks for samples and missing files."""
     standing, changed = view.standing, view.unnoticed
     view.dimension  # noqa: B018  A broken config is an error in any state.
-    day = day or view.workspace.now.date()
+    answer = permission(standing, changed, day or view.workspace.now.date())
     certified = view.state in CERTIFIED
     advice, command = hint(view, thorough=thorough)
     return Status(
         state=view.state,
-        may_gate=certified and not standing.overdue(day),
-        reason=reason_for(standing, changed, day),
+        may_gate=answer.may_gate,
+        reason=answer.reason,
         next=command,
         advice=advice,
         version=standing.version,
@@ -127,7 +106,7 @@ def check(
         if day:
             ahead = f"This is for {day}, if no file changes and no step is taken until then."
             notes = [*answer.notes, *[ahead] * (day > workspace.now.date())]
-            answer = answer.model_copy(update={"at": day.isoformat(), "notes": notes})
+            answer = answer.model_copy(update={"at": day, "notes": notes})
         found[name], worst = answer, max(worst, code, not answer.may_gate)
     return Result(dimensions=found, exit_code=worst)
 

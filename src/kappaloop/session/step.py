@@ -13,10 +13,13 @@ from kappaloop.loop.looks import Mark
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.sides import Sides
 from kappaloop.loop.standing import Snapshot
-from kappaloop.loop.states import CERTIFIED, State, advance, is_due
+from kappaloop.loop.states import CERTIFIED, Outcome, State, StepName
+from kappaloop.loop.versions import RULES
 from kappaloop.record.entry import Entry, actor
+from kappaloop.record.events import Details
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.hints import hint, how_to_improve
+from kappaloop.session.results import Findings
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.dimension import Dimension
 
@@ -52,8 +55,7 @@ class Step(DimensionView):
         self.options = options or Options()
         self.entries: list[Entry] = []
         self.notes: list[str] = []
-        self.findings: dict[str, Any] = {}
-        """Further keys for this dimension's status."""
+        self.findings: list[Findings] = []
         self.mark: Mark | None = None
         """Goes on the next entry."""
 
@@ -61,8 +63,8 @@ class Step(DimensionView):
     def sides(self) -> Sides:
         return self.workspace.record.sides()
 
-    def require(self, step: str) -> None:
-        if not is_due(self.standing.state, step):
+    def require(self, step: StepName) -> None:
+        if not self.machine.allows(step):
             raise not_due(self, step)
 
     def update(self, **changes: Any) -> None:
@@ -70,22 +72,23 @@ class Step(DimensionView):
 
     def log(
         self,
-        step: str,
-        result: str,
+        step: StepName,
+        result: Outcome,
         summary: str,
+        details: Details,
         *,
         why: str | None = None,
         measurement: Measurement | None = None,
         evidence: Snapshot | None = None,
         by: str | None = None,
-        **details: Any,
     ) -> None:
-        """Add an entry, and move as the state table says. Empty details are left out."""
+        """Add an entry, and move as the state table says."""
         source = self.standing.state
-        if (state := advance(source, step, result)) is None:
+        if not self.machine.take(step, result):
             raise not_due(self, step)
-        self.update(state=state)
-        if state not in CERTIFIED and not self.standing.provisional:
+        self.update(state=self.machine.state)
+        self.machine.provisional = self.standing.provisional
+        if self.machine.state not in CERTIFIED and not self.standing.provisional:
             self.update(certificate=None, due=None)
         if measurement:
             self.update(measurement=self.objects.put(measurement), causes=())
@@ -98,7 +101,8 @@ class Step(DimensionView):
             source=source,
             summary=summary,
             why=why,
-            details={key: value for key, value in details.items() if value},
+            details=details,
+            rules=RULES,
             measurement=measurement,
             evidence=evidence,
             mark=self.mark,
@@ -120,7 +124,7 @@ class Step(DimensionView):
             self.notes.append(f"The step is recorded, but the database lags behind it: {error}")
 
 
-def not_due(view: DimensionView, step: str) -> Refused:
+def not_due(view: DimensionView, step: StepName) -> Refused:
     advice, command = hint(view, thorough=False)
     if view.state == State.HOLDOUT_CONFIRM and step in ("attribute", "fix"):
         advice = f"{advice} {how_to_improve(view.name)}".strip()

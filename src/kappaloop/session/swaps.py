@@ -12,6 +12,7 @@ from kappaloop.loop.model import fingerprint
 from kappaloop.loop.rows import HOLDOUT, UNANSWERED, Row, on
 from kappaloop.loop.standing import Certificate, Repeatability
 from kappaloop.loop.wording import listing
+from kappaloop.record.events import Changed
 from kappaloop.session.judging import ask_afresh
 from kappaloop.session.step import Step
 from kappaloop.session.versions import log_change
@@ -82,7 +83,7 @@ def void(step: Step, evidence: str) -> None:
             step.standing.scope_of(source.judge_fingerprint)
         ).clear()
     step.update(swaps=(*step.standing.swaps, step.workspace.now.isoformat()))
-    log_change(step, f"the served model changed: {evidence}", changed=["served model"])
+    log_change(step, f"the served model changed: {evidence}", Changed(changed=["served model"]))
 
 
 def _served(verdicts: Iterable[Verdict]) -> list[str]:

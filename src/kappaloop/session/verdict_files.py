@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 
 from kappaloop.errors import InputError, Refused
-from kappaloop.loop.rows import HOLDOUT, Row
-from kappaloop.loop.sides import visible
+from kappaloop.loop.rows import Row
+from kappaloop.loop.visibility import nameable, visible
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.entry import Entry
+from kappaloop.record.events import Vouched
 from kappaloop.session.step import Step
 from kappaloop.workspace.dimension import Setup
 from kappaloop.workspace.gold import GOLD
@@ -47,8 +48,7 @@ def require_complete(step: Step, rows: Sequence[Row], folder: str) -> None:
 
 
 def _named(step: Step, rows: Sequence[Row]) -> str:
-    sides = step.workspace.record.sides().side
-    ids = [row.id for row in rows if sides.get(row.id) != HOLDOUT]
+    ids = nameable(step.workspace.record.sides(), (row.id for row in rows))
     hidden = [f"{len(rows) - len(ids)} held out"] if len(ids) < len(rows) else []
     return ", ".join(filter(None, [listing(ids), *hidden]))
 
@@ -82,7 +82,7 @@ def _makers(step: Step, given: dict[str, str | None]) -> set[str]:
     record, configured = step.workspace.record, step.workspace.names
     trails = [t for t in record.trails() if t.name == step.name or t.name not in configured]
     entries = [entry for trail in trails for entry in trail.entries]
-    vouched = [e for e in entries if e.step in ("fix", "change") and e.details.get("same_verdicts")]
+    vouched = [e for e in entries if e.step in ("fix", "change") and e.event(Vouched).same_verdicts]
     makers = set()
     for entry in (*measurements(entries), *vouched):
         if not (stored := entry.evidence or entry.standing.snapshot):

@@ -1,7 +1,6 @@
 """Record the files as a version, and name what changed since the last one."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from kappaloop.loop.changes import Changes
 from kappaloop.loop.policy import loosenings
@@ -9,6 +8,7 @@ from kappaloop.loop.rows import Row
 from kappaloop.loop.standing import Snapshot
 from kappaloop.loop.states import CERTIFIED
 from kappaloop.loop.wording import count, listing
+from kappaloop.record.events import Changed
 from kappaloop.session.holdout import place
 from kappaloop.session.judging import adopt_judge, recall
 from kappaloop.session.step import Step
@@ -23,10 +23,10 @@ def take_snapshot(step: Step, rows: Sequence[Row]) -> Snapshot:
     return snapshot
 
 
-def change_details(step: Step, changes: Changes) -> dict[str, Any]:
+def change_details(step: Step, changes: Changes) -> Changed:
     """What the trail keeps about a change. Call it before the new snapshot is taken."""
     if step.standing.snapshot is None:
-        return {}
+        return Changed()
     old = step.objects.get(Setup, step.standing.snapshot.setup)
     loosened = loosenings(old.config, step.dimension.config)
     if changes.relabelled:
@@ -36,13 +36,13 @@ def change_details(step: Step, changes: Changes) -> dict[str, Any]:
         )
     if loosened:
         step.notes.append(f"The policy was loosened: {listing(loosened)}.")
-    return {
-        "changed": changes.names,
-        "new_items": changes.new_items,
-        "relabelled": changes.relabelled,
-        "toward_judge": changes.toward_judge,
-        "loosened": loosened,
-    }
+    return Changed(
+        changed=changes.names,
+        new_items=changes.new_items,
+        relabelled=changes.relabelled,
+        toward_judge=changes.toward_judge,
+        loosened=loosened,
+    )
 
 
 def notice(step: Step) -> bool:
@@ -51,11 +51,11 @@ def notice(step: Step) -> bool:
         return False
     details = change_details(step, step.changes())
     take_snapshot(step, place(step, step.rows(), assign=False).rows)
-    log_change(step, f"changed without `fix`: {listing(step.unnoticed)}", **details)
+    log_change(step, f"changed without `fix`: {listing(step.unnoticed)}", details)
     return True
 
 
-def log_change(step: Step, summary: str, **details: Any) -> None:
+def log_change(step: Step, summary: str, details: Changed, why: str | None = None) -> None:
     voided = "; the certificate is void" if step.standing.state in CERTIFIED else ""
-    step.log("change", "recorded", summary + voided, **details)
+    step.log("change", "recorded", summary + voided, details, why=why)
     step.unnoticed = []

@@ -136,3 +136,8 @@ def _corrected(observed: float, chance: float) -> float | None:
 def _tidy(value: float) -> float:
     """Drop float noise, so that a κ of exactly 0.6 meets a threshold of 0.6 and 0 has no sign."""
     return round(float(value), 12) + 0.0
+
+
+def measurable(table: ArrayLike, mix: Mix = None) -> bool:
+    """Whether κ says anything: gold has two labels or more, and all that `mix` gives a share."""
+    return bool(np.count_nonzero(rescale(table, mix).sum(axis=1)) >= 2)

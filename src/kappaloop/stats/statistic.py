@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kappaloop.stats.agreement import Floats, Ints, Mix, rescale
+from kappaloop.stats.agreement import Floats, Ints, Mix, measurable
 from kappaloop.stats.units import Units, sums
 
 
@@ -20,8 +20,7 @@ class Kappa:
         return cls(w, None if mix is None else np.asarray(mix, dtype=np.float64) / np.sum(mix))
 
     def measurable(self, table: Floats) -> bool:
-        """Whether gold has two labels or more, and every label that `mix` gives a share."""
-        return bool(np.count_nonzero(rescale(table, self.mix).sum(axis=1)) >= 2)
+        return measurable(table, self.mix)
 
     def margins(self, units: Units, cell: Ints | None = None) -> Floats:
         """The sums that κ depends on, one column a kind. They are linear in the table.

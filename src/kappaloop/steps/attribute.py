@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from kappaloop.diagnosis.analysis import breakdown_of, clusters_of
 from kappaloop.diagnosis.clusters import Cluster
@@ -14,17 +14,19 @@ from kappaloop.loop.causes import DISMISSED, FOR_PROGRAM, SAMPLE_SIZE, Review
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.rows import CALIBRATION
 from kappaloop.loop.standing import Snapshot
-from kappaloop.loop.states import State, is_due
+from kappaloop.loop.states import State
 from kappaloop.loop.wording import count, listing
+from kappaloop.record.events import Attributed, Monitored, ReviewedCluster
 from kappaloop.session.command import take_step
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.hints import advice_on, with_offer
-from kappaloop.session.results import Result, Status
+from kappaloop.session.results import Advised, Result, with_findings
 from kappaloop.session.status import describe, inspect
 from kappaloop.session.step import Step, writing
 from kappaloop.session.versions import notice
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.steps.monitor import make_firm
+from kappaloop.steps.results import StepFindings, StepResult, StepStatus
 
 _UNSAID = Review()
 _RATERS_FIRST = (
@@ -39,59 +41,57 @@ def attribute(
     if notice(step):
         return
     step.require("attribute")
-    step.findings |= findings(step)
-    clusters: list[Cluster] = step.findings["clusters"]
+    found = findings(step)
+    clusters = found.clusters
     decided = review.decide([cluster.cause for cluster in clusters])
     kept = [cause for cause, _ in decided if cause != DISMISSED]
     causes = tuple(dict.fromkeys([*_evident_causes(step), *kept, *review.named]))
     if step.standing.state == State.DEGRADED:
         _accept_demotion(step)
     step.update(causes=causes)
-    step.findings["causes"] = list(causes)
+    step.findings += [found, StepFindings(causes=list(causes))]
     if causes:
         pairs = zip(clusters, decided, strict=True)
         advice = _advice(step, causes[0], [c for c, (d, _) in pairs if d == c.cause])
-        step.findings["advice"] = with_offer(step, advice)
-    if (drift := step.findings.get("drift")) and drift.raters.moved and not review.given:
-        step.findings["advice"] = _RATERS_FIRST
+        step.findings.append(Advised(advice=with_offer(step, advice)))
+    if found.drift and found.drift.raters.moved and not review.given:
+        step.findings.append(Advised(advice=_RATERS_FIRST))
     unreviewed = not (reviewed and review.given and all(seen for _, seen in decided))
+    reviewed_clusters = [
+        ReviewedCluster(
+            summary=c.summary, size=c.size, proposed=c.cause, cause=cause, reviewed=seen
+        )
+        for c, (cause, seen) in zip(clusters, decided, strict=True)
+    ]
     step.log(
         "attribute",
         "recorded",
         f"causes: {listing(causes) or 'none named'}{' (unreviewed)' * unreviewed}",
+        Attributed(causes=list(causes), unreviewed=unreviewed, clusters=reviewed_clusters),
         why=note,
-        causes=causes,
-        unreviewed=unreviewed,
-        clusters=[
-            {
-                "summary": c.summary,
-                "size": c.size,
-                "proposed": c.cause,
-                "cause": cause,
-                "reviewed": seen,
-            }
-            for c, (cause, seen) in zip(clusters, decided, strict=True)
-        ],
     )
 
 
-def record(root: Path, names: Sequence[str], review: Review, note: str | None) -> Result:
+def record(root: Path, names: Sequence[str], review: Review, note: str | None) -> StepResult:
     with writing(root) as workspace:
         if review.numbered and len(workspace.select(names)) > 1:
             raise InputError("a cluster's number belongs to one dimension. Name that dimension.")
-        return take_step(workspace, names, "attribute", lambda step: attribute(step, review, note))
+        return take_step(
+            workspace, names, "attribute", partial(attribute, review=review, note=note), StepStatus
+        )
 
 
 def consider(
-    root: Path, names: Sequence[str], note: str | None, ask: Callable[[Result], dict[str, Review]]
-) -> Result:
+    root: Path,
+    names: Sequence[str],
+    note: str | None,
+    ask: Callable[[StepResult], dict[str, Review]],
+) -> StepResult:
     """Record what `ask` decides. No other command has to wait while a person thinks."""
     workspace = WorkspaceFiles(root)
     with closing(workspace.record):
-        statuses = {name: inspect(workspace, name)[0] for name in workspace.select(names)}
-    due = [
-        n for n, s in statuses.items() if s.state and not s.error and is_due(s.state, "attribute")
-    ]
+        sound = [name for name in workspace.select(names) if not inspect(workspace, name)[1]]
+        due = [n for n in sound if DimensionView(workspace, n).machine.allows("attribute")]
     if not due:
         return record(root, names, _UNSAID, note)
     shown = show(workspace, due)
@@ -99,39 +99,41 @@ def consider(
 
     def decided(step: Step) -> None:
         attribute(step, reviews.get(step.name, _UNSAID), note)
+        found = (own.clusters for own in step.findings if isinstance(own, StepFindings))
         if step.name in reviews and (
             len(step.trail.entries) != len(workspace.record.trail(step.name).entries)
-            or step.findings.get("clusters") != getattr(shown.dimensions[step.name], "clusters", [])
+            or next(found, None) != shown.dimensions[step.name].clusters
         ):
             raise Refused("the workspace changed while you were reading. Run `attribute` again.")
 
     with writing(root) as fresh:
-        return take_step(fresh, names, "attribute", decided)
+        return take_step(fresh, names, "attribute", decided, StepStatus)
 
 
-def show(workspace: WorkspaceFiles, names: Sequence[str]) -> Result:
+def show(workspace: WorkspaceFiles, names: Sequence[str]) -> StepResult:
     """The findings, in any state and with nothing recorded."""
     statuses = {}
     with closing(workspace.record):
         for name in workspace.select(names):
             view = DimensionView(workspace, name)
             found = findings(view)
+            advised = []
             if view.state in (State.ATTRIBUTE, State.FIX):
-                proposed = (*_evident_causes(view), *(c.cause for c in found["clusters"]))
+                proposed = (*_evident_causes(view), *(c.cause for c in found.clusters))
                 if causes := view.standing.causes if view.state == State.FIX else proposed:
-                    found["advice"] = _advice(view, causes[0], found["clusters"])
-            statuses[name] = describe(view).model_copy(update=found)
+                    advised.append(Advised(advice=_advice(view, causes[0], found.clusters)))
+            statuses[name] = with_findings(StepStatus, describe(view), found, *advised)
     return Result(dimensions=statuses)
 
 
-def ranked(result: Result) -> Result:
+def ranked(result: StepResult) -> StepResult:
     """Order the dimensions by their share of disagreements, raters who fail first.
 
     Not by κ: each dimension has its own scale and weights.
     """
 
-    def order(status: Status) -> tuple[int, float]:
-        if (figures := getattr(status, "breakdown", None)) is None:
+    def order(status: StepStatus) -> tuple[int, float]:
+        if (figures := status.breakdown) is None:
             return 2, 0
         return figures.judged, -figures.disagreeing / max(figures.n, 1)
 
@@ -139,18 +141,17 @@ def ranked(result: Result) -> Result:
     return result.model_copy(update={"dimensions": dict(dimensions)})
 
 
-def findings(view: DimensionView) -> dict[str, Any]:
-    """The keys that `attribute` adds to a status."""
+def findings(view: DimensionView) -> StepFindings:
     found = evidence(view)
-    keys: dict[str, Any] = {
-        "basis": _basis(found),
-        "clusters": clusters_of(view, found) if found else [],
-        "breakdown": breakdown_of(view, found) if found else None,
-        "disagreements": disagreements(found) if found else [],
-    }
-    if found and found.entry.evidence and "sample" in found.entry.details:
+    keys = StepFindings(
+        basis=_basis(found),
+        clusters=clusters_of(view, found) if found else [],
+        breakdown=breakdown_of(view, found) if found else None,
+        disagreements=disagreements(found) if found else [],
+    )
+    if found and found.entry.evidence and isinstance(sample := found.entry.details, Monitored):
         rows = view.objects.rows(found.entry.evidence.rows)
-        keys["drift"] = explain(view, rows, found.entry.details.get("path"))
+        return keys.model_copy(update={"drift": explain(view, rows, sample.path or None)})
     return keys
 
 
@@ -164,7 +165,7 @@ def _basis(found: Evidence | None) -> str:
     if not found.judged:
         return "No judged item may be shown: none is on the calibration side."
     version, items = found.entry.standing.version, len(found.judged)
-    if sample := found.entry.details.get("sample"):
+    if sample := found.entry.event(Monitored).sample:
         return f"From {version} on {count(items, 'item')} of sample {sample}, which failed."
     unseen = " The holdout's errors stay unseen." * (found.entry.step == "confirm")
     return f"From {version} on {count(items, 'calibration item')}.{unseen}"
@@ -184,10 +185,10 @@ def _evident_causes(view: DimensionView) -> list[str]:
     last = view.objects.get(Measurement, str(view.standing.measurement))
     if last.raters_failed:
         return ["rubric"]
-    failed = {condition.name for condition in last.conditions if not condition.passed}
+    failed = {condition.key for condition in last.conditions if not condition.passed}
     threshold = view.dimension.config.gate.threshold
     reached = last.side != "sample" and last.kappa is not None and last.kappa >= threshold
-    return [SAMPLE_SIZE] if reached and failed & {"groups", "κ's lower bound"} else []
+    return [SAMPLE_SIZE] if reached and failed & {"groups", "lower_bound"} else []
 
 
 def _accept_demotion(step: Step) -> None:

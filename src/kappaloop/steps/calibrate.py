@@ -6,12 +6,15 @@ from kappaloop.diagnosis.diff import since_last
 from kappaloop.errors import Refused
 from kappaloop.loop.gate import measure
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, count_groups, on
+from kappaloop.loop.states import StepName
 from kappaloop.loop.wording import count, listing
+from kappaloop.record.events import Calibrated
 from kappaloop.session.holdout import place
 from kappaloop.session.judging import judged, require_fit_judge
 from kappaloop.session.raters import check_raters, log_raters_failed
 from kappaloop.session.step import Step
 from kappaloop.session.versions import change_details, notice, take_snapshot
+from kappaloop.steps.results import StepFindings
 from kappaloop.steps.split import redraw_if_unused
 
 
@@ -24,10 +27,10 @@ def recalibrate(step: Step) -> None:
     notice(step)
     _measure(step, "recalibrate")
     if diff := since_last(step, step.entries[-1]):
-        step.findings["diff"] = diff
+        step.findings.append(StepFindings(diff=diff))
 
 
-def _measure(step: Step, name: str) -> None:
+def _measure(step: Step, name: StepName) -> None:
     step.require(name)
     config, rows, changes = step.dimension.config, step.rows(), step.changes()
     details = change_details(step, changes)
@@ -35,7 +38,7 @@ def _measure(step: Step, name: str) -> None:
         step.notes.append(f"Changed without `fix`: {listing(changes.names)}.")
     raters = check_raters(step, rows, CALIBRATION)
     if not raters.passed:
-        log_raters_failed(step, name, raters, **details)
+        log_raters_failed(step, name, raters, details)
         return
     require_fit_judge(step)
     redraw_if_unused(step)
@@ -44,7 +47,7 @@ def _measure(step: Step, name: str) -> None:
     rows, weights, weighing = step.judge.fit(judged(step, rows, CALIBRATION))
     step.update(weights=dict(weights))
     if weighing:
-        step.findings["panel"] = weighing
+        step.findings.append(StepFindings(panel=weighing))
     found = measure(config, rows, CALIBRATION, must_hold)
     evidence = take_snapshot(step, rows)
     step.update(measured=evidence)
@@ -58,11 +61,11 @@ def _measure(step: Step, name: str) -> None:
         name,
         "passed" if found.passed else "failed",
         found.headline,
+        Calibrated(
+            **details.model_dump(), must_hold=must_hold, same_verdicts=step.options.same_verdicts
+        ),
         measurement=found,
         evidence=evidence,
-        must_hold=must_hold,
-        same_verdicts=step.options.same_verdicts,
-        **details,
     )
 
 

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 from kappaloop.errors import Refused
 from kappaloop.loop.gate import bar_of, measure, to_pairs
-from kappaloop.loop.looks import History, Look, Mark, answers_rewritten
+from kappaloop.loop.looks import History, Look, Mark, answers_rewritten, spent_by_failures
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.policy import FAILED_LOOKS, FAIR_CHANCE
-from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, on
+from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, as_stored, on
+from kappaloop.loop.states import Outcome
 from kappaloop.loop.wording import count
+from kappaloop.record.events import Confirmed
 from kappaloop.session.certificate import certify
 from kappaloop.session.hints import how_to_improve
 from kappaloop.session.holdout import place, retire, spend, spent_refusal
@@ -20,6 +22,7 @@ from kappaloop.session.step import Step
 from kappaloop.session.swaps import baseline, void
 from kappaloop.session.versions import notice, take_snapshot
 from kappaloop.stats.power import chance_to_pass, groups_needed, perfect_score_needs
+from kappaloop.steps.results import StepFindings
 
 _MOST_LABELS = 5_000
 
@@ -31,7 +34,7 @@ def confirm(step: Step, *, anyway: bool = False) -> None:
     config, rows = step.dimension.config, step.rows()
     raters = check_raters(step, rows, HOLDOUT)
     if not raters.passed:
-        log_raters_failed(step, "confirm", raters)
+        log_raters_failed(step, "confirm", raters, Confirmed())
         return
     placement = place(step, rows, assign=True)
     rows, past = placement.rows, placement.past
@@ -55,7 +58,7 @@ def confirm(step: Step, *, anyway: bool = False) -> None:
         return
     evidence = take_snapshot(step, rows)
     step.update(measured=evidence)
-    result = "passed" if found.passed else "failed"
+    result: Outcome = "passed" if found.passed else "failed"
     if not earlier:
         stored = step.objects.put_rows(holdout)
         step.mark = Mark.model_validate(
@@ -73,12 +76,14 @@ def confirm(step: Step, *, anyway: bool = False) -> None:
         "confirm",
         result,
         _summary(found, past, earlier),
+        Confirmed(
+            chance=chance,
+            anyway=forced,
+            stands=earlier.entry if earlier else "",
+            same_verdicts=step.options.same_verdicts,
+        ),
         measurement=found,
         evidence=evidence,
-        chance=chance,
-        anyway=forced,
-        stands=earlier and earlier.entry,
-        same_verdicts=step.options.same_verdicts,
     )
 
 
@@ -87,9 +92,8 @@ def _basis(step: Step, rows: Sequence[Row]) -> str:
     setup = step.dimension.setup
     covered = [r._replace(verdict=None) for r in rows] if step.judge.live else rows
     standing = step.standing
-    return fingerprint(
-        [setup.parts(), standing.swaps, standing.weights, sorted(covered, key=lambda r: r.id)]
-    )
+    stored = [as_stored(row) for row in sorted(covered, key=lambda row: row.id)]
+    return fingerprint([setup.parts(), standing.swaps, standing.weights, stored])
 
 
 def _require_chance(step: Step, rows: Sequence[Row], anyway: bool) -> float | None:
@@ -117,7 +121,7 @@ def _require_chance(step: Step, rows: Sequence[Row], anyway: bool) -> float | No
         return None
     calibration = to_pairs(config, tuned)
     chance = round(chance_to_pass(calibration, holdout, bar), 3)
-    step.findings["chance"] = chance
+    step.findings.append(StepFindings(chance=chance))
     if chance < FAIR_CHANCE and not anyway:
         needed = groups_needed(calibration, bar)
         short = (needed or 0) - holdout.groups
@@ -136,15 +140,16 @@ def _require_chance(step: Step, rows: Sequence[Row], anyway: bool) -> float | No
 
 def _count_failure(step: Step, holdout: Sequence[Row], past: History) -> None:
     failed = len(past.having("failed")) + 1
-    if step.dimension.config.untuned:
-        spend(step, "its one look failed", holdout)
+    reason = spent_by_failures(failed, untuned=step.dimension.config.untuned)
+    if reason and step.dimension.config.untuned:
+        spend(step, reason, holdout)
         retire(step)
         step.notes.append(
             "That was the one look: the holdout is spent, and a new one needs new items."
         )
-    elif failed >= FAILED_LOOKS:
+    elif reason:
         looked = [*(row for look in past.looks for row in look.rows), *holdout]
-        spend(step, f"{FAILED_LOOKS} looks at it failed", looked)
+        spend(step, reason, looked)
         step.notes.append("The holdout is now spent. New items are reserved for the next one.")
     else:
         step.notes.append(f"{failed} of the {FAILED_LOOKS} failed looks that spend a holdout.")

@@ -1,12 +1,11 @@
 """`fix`: record one change, and why it was made."""
 
-from typing import Any
-
 from kappaloop.errors import InputError, Refused
 from kappaloop.loop.changes import PROMPT_PARTS, require_one, variables
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.states import State
 from kappaloop.loop.wording import count, listing
+from kappaloop.record.events import Fixed
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.hints import WHY
 from kappaloop.session.history import pending_rules, tried
@@ -14,6 +13,7 @@ from kappaloop.session.holdout import place
 from kappaloop.session.step import Step
 from kappaloop.session.verdict_files import require_own_verdicts
 from kappaloop.session.versions import change_details, log_change, take_snapshot
+from kappaloop.steps.results import StepFindings
 from kappaloop.workspace.dimension import Setup
 
 
@@ -40,32 +40,35 @@ def fix(step: Step, why: str, *, several: bool = False) -> None:
     if not several:
         require_one(found)
     _require_raters_helped(step, changes.names, changes.new_items)
-    details: dict[str, Any] = change_details(step, changes) | {
-        "variables": found,
-        "several": len(found) > 1,
-        "same_verdicts": step.options.same_verdicts,
-    }
-    details["rules"] = [entry.hash for entry in pending_rules(step)]
+    changed, rules = change_details(step, changes), pending_rules(step)
     take_snapshot(step, placement.rows)
     candidates = tried(step)
-    details |= {"candidates_tried": len(candidates), "suggested": step.standing.judge in candidates}
+    details = Fixed(
+        **changed.model_dump(),
+        variables=found,
+        several=len(found) > 1,
+        same_verdicts=step.options.same_verdicts,
+        rules=[entry.hash for entry in rules],
+        candidates_tried=len(candidates),
+        suggested=step.standing.judge in candidates,
+    )
     try:
         require_own_verdicts(step, placement.rows)
     except Refused as refusal:
         step.notes.append(f"Before `recalibrate`: {refusal}")
     if step.standing.spent:
         step.notes.append(f"The holdout is spent: {step.standing.spent.reason}.")
-    step.findings["variables"] = found
+    step.findings.append(StepFindings(variables=found))
     summary = f"changed the {listing(found)}; the judge is {step.standing.version}"
     if candidates:
-        origin = "one of" if details["suggested"] else "after"
+        origin = "one of" if details.suggested else "after"
         summary += f", {origin} {count(len(candidates), 'candidate')} that `suggest` tried"
-    if details["rules"]:
-        summary += f", with {count(len(details['rules']), 'rule')} from resolved disputes"
+    if rules:
+        summary += f", with {count(len(rules), 'rule')} from resolved disputes"
     if certified_or_measured:
-        log_change(step, summary, why=why, **details)
+        log_change(step, summary, details, why=why)
     else:
-        step.log("fix", "recorded", summary, why=why, **details)
+        step.log("fix", "recorded", summary, details, why=why)
 
 
 def _require_raters_helped(step: Step, changed: list[str], new_items: int) -> None:

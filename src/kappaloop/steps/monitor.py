@@ -11,6 +11,7 @@ from kappaloop.loop.samples import is_provisional, require_fresh, require_top_up
 from kappaloop.loop.standing import Demotion, SampleRef, Snapshot
 from kappaloop.loop.states import CERTIFIED, State
 from kappaloop.loop.wording import count, listing
+from kappaloop.record.events import Monitored
 from kappaloop.session.dimension_view import DimensionView, with_verdicts
 from kappaloop.session.hints import hint
 from kappaloop.session.holdout import spend
@@ -28,6 +29,7 @@ from kappaloop.session.step import Step, not_due
 from kappaloop.session.swaps import find_swap, void
 from kappaloop.session.versions import notice
 from kappaloop.session.workspace_files import WorkspaceFiles
+from kappaloop.steps.results import StepFindings
 from kappaloop.workspace.gold import SAMPLES
 
 CORPUS = "fixed corpus"
@@ -58,7 +60,7 @@ def monitor(step: Step, folder: str | None, *, swap_checked: bool = False) -> No
     """With no folder, take the next sample that waits, or judge a fixed corpus again."""
     if notice(step):
         return
-    top_up = step.standing.provisional
+    top_up = step.due == "top-up"
     if not top_up:
         step.require("monitor")
     folder = _require_turn(step, folder)
@@ -115,23 +117,25 @@ def _decide(
         make_firm(step, sample)
         outcome = "demoted"
     if not found.passed:
-        step.findings["drift"] = explain(step, rows, folder)
+        step.findings.append(StepFindings(drift=explain(step, rows, folder)))
     step.log(
         "top-up" if top_up else "monitor",
         "passed" if found.passed else "failed",
         f"{name}: {found.headline}; {outcome}",
+        Monitored(
+            sample=name,
+            path=folder or "",
+            drawn=drawn,
+            raters=sorted(rater_counts(rows)),
+            single_rater=found.humans is None,
+        ),
         measurement=found,
         evidence=evidence,
-        sample=name,
-        path=folder,
-        drawn=drawn and drawn.isoformat(),
-        raters=sorted(rater_counts(rows)),
-        single_rater=found.humans is None,
     )
 
 
 def _measured(view: DimensionView, folder: str) -> bool:
-    return any(entry.details.get("path") == folder for entry in monitored(view))
+    return any(entry.event(Monitored).path == folder for entry in monitored(view))
 
 
 def _require_turn(step: Step, folder: str | None) -> str | None:

@@ -18,24 +18,25 @@ from kappaloop.steps.attribute import attribute
 from kappaloop.steps.calibrate import calibrate, recalibrate
 from kappaloop.steps.confirm import confirm
 from kappaloop.steps.monitor import monitor
+from kappaloop.steps.results import StepResult, StepStatus
 
 Action = Callable[[Step], None]
 
 
-class Notified(Result):
+class Notified(Result[StepStatus]):
     undelivered: str | None
     """Why the summary did not reach the webhook."""
 
     @classmethod
-    def of(cls, result: Result, undelivered: str | None) -> "Notified":
+    def of(cls, result: StepResult, undelivered: str | None) -> "Notified":
         # A demotion's exit code stands: a script must not read it as a hiccup to retry.
         code = result.exit_code or (Unfinished.exit_code if undelivered else 0)
-        return cls(**{**dict(result), "exit_code": code}, undelivered=undelivered)
+        return cls.model_validate(dict(result) | {"exit_code": code, "undelivered": undelivered})
 
 
 def run(
     workspace: WorkspaceFiles, names: Sequence[str], options: Options, *, holdout: bool
-) -> Result:
+) -> StepResult:
     done = [Progress(workspace, name, options) for name in workspace.select(names)]
     for progress in done:
         try:
@@ -44,7 +45,7 @@ def run(
             progress.error = failure
         with suppress(KappaloopError):  # The status names a file that cannot be read.
             progress.notes += _waiting(DimensionView(workspace, progress.name))
-    result = finish(done, options, 0)
+    result = finish(done, StepStatus, options, 0)
     codes = []
     for progress in done:
         status, error = result.dimensions[progress.name], progress.error
@@ -73,29 +74,40 @@ def _check_for_swap(step: Step) -> None:
 
 
 def _due(progress: Progress, holdout: bool) -> Action | None:
+    """The due step, unless it waits for a person."""
     view = DimensionView(progress.workspace, progress.name)
-    standing, config = view.standing, view.dimension.config
-    checking = partial(monitor, swap_checked=holdout)
-    if view.state == State.CALIBRATE:
-        return calibrate
-    if view.state == State.RECALIBRATE:
-        return recalibrate
-    if view.state == State.ATTRIBUTE:
-        return partial(attribute, reviewed=False)
-    if view.state == State.HOLDOUT_CONFIRM:
-        return confirm if holdout else None
-    if view.state in CERTIFIED:
-        if pending := pending_samples(view):
-            return partial(checking, folder=pending[0])
-        renews = config.monitor.fixed_corpus and holdout and view.judge.live
-        if renews and standing.checked != view.workspace.now.date():
-            return partial(checking, folder=None)
-    if standing.provisional and standing.demotion:
-        folder = standing.demotion.sample.path
-        size = len(view.workspace.gold(view.name, folder).rows)
-        if size >= config.monitor.firm_items and is_complete(view, folder):
-            return partial(monitor, folder=folder)
+    match view.due:
+        case "calibrate":
+            return calibrate
+        case "recalibrate":
+            return recalibrate
+        case "attribute" if view.state != State.DEGRADED:
+            return partial(attribute, reviewed=False)
+        case "confirm" if holdout:
+            return confirm
+        case "monitor":
+            return _check(view, holdout)
+        case "top-up":
+            return _top_up(view)
     return None
+
+
+def _check(view: DimensionView, holdout: bool) -> Action | None:
+    checking = partial(monitor, swap_checked=holdout)
+    if pending := pending_samples(view):
+        return partial(checking, folder=pending[0])
+    renews = view.dimension.config.monitor.fixed_corpus and holdout and view.judge.live
+    if renews and view.standing.checked != view.workspace.now.date():
+        return partial(checking, folder=None)
+    return None
+
+
+def _top_up(view: DimensionView) -> Action | None:
+    assert view.standing.demotion
+    folder = view.standing.demotion.sample.path
+    size = len(view.workspace.gold(view.name, folder).rows)
+    ready = size >= view.dimension.config.monitor.firm_items and is_complete(view, folder)
+    return partial(monitor, folder=folder) if ready else None
 
 
 def _waiting(view: DimensionView) -> list[str]:

@@ -6,6 +6,7 @@ from kappaloop.errors import Refused
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, RESERVED, count_groups, on
 from kappaloop.loop.sides import Sides
 from kappaloop.loop.states import WATCHED, State
+from kappaloop.record.events import Changed, Dealt
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.hints import too_small_to_split
 from kappaloop.session.holdout import place, retire, spent_refusal
@@ -52,11 +53,14 @@ def split(step: Step, *, renew: bool = False) -> None:
         step.notes.append(f"Every item has its side already: {summary}.")
         return
     step.log(
-        "split", "recorded", f"{'new holdout: ' * bool(renewed)}{summary}", renewed=bool(renewed)
+        "split",
+        "recorded",
+        f"{'new holdout: ' * bool(renewed)}{summary}",
+        Dealt(renewed=bool(renewed)),
     )
     if renewed and step.standing.state in WATCHED:
         take_snapshot(step, placed)
-        log_change(step, "the split changed", changed=["split"])
+        log_change(step, "the split changed", Changed(changed=["split"]))
 
 
 def redraw_if_unused(step: Step) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 from kappaloop.errors import InputError
 from kappaloop.files.tables import MAX_IMAGE_BYTES, read_text
 from kappaloop.loop.changes import JUDGE_PARTS
-from kappaloop.loop.model import Model, fingerprint
+from kappaloop.loop.model import Stored, fingerprint
 from kappaloop.loop.standing import Standing
 from kappaloop.workspace.config import Config, read_config
 from kappaloop.workspace.items import Item
@@ -28,8 +28,10 @@ class Image:
     digest: str
 
 
-class Setup(Model):
+class Setup(Stored):
     """All that a user writes to define a dimension, as it is kept with each version."""
+
+    KIND = "setup"
 
     config: Config
     prompt: str | None = None

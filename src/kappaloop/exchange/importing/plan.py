@@ -19,6 +19,7 @@ from kappaloop.loop.policy import SHARED_ITEMS
 from kappaloop.loop.rows import MODEL_RATER, Row
 from kappaloop.loop.states import CERTIFIED
 from kappaloop.loop.wording import count
+from kappaloop.record.events import Monitored
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.samples import label_command, monitored
 from kappaloop.session.workspace_files import WorkspaceFiles
@@ -134,7 +135,9 @@ class Plan:
         settled = self._labels(folder, name, "adjudications", part.adjudications)
         self._labels(folder, name, "anchors", part.anchors)
         taken = (
-            {f"{SAMPLES}/{entry.details['sample']}" for entry in monitored(view)} if view else ()
+            {f"{SAMPLES}/{entry.event(Monitored).sample}" for entry in monitored(view)}
+            if view
+            else ()
         )
         judged = add_verdicts(self.edits, folder, judge, part.verdicts, folder in taken)
         by_item: dict[str, dict[str, str]] = defaultdict(dict)

@@ -13,6 +13,7 @@ from kappaloop.files.writing import write_atomic
 from kappaloop.labelling.label_lock import label_lock
 from kappaloop.loop.model import Model
 from kappaloop.loop.wording import count, listing
+from kappaloop.record.events import FilesImported
 from kappaloop.record.store import Record
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.hints import hint
@@ -133,10 +134,9 @@ def _write(
                     "import",
                     "recorded",
                     text,
-                    added=counts,
-                    files=sources,
-                    folders=folders,
-                    forced=request.force,
+                    FilesImported(
+                        added=counts, files=sources, folders=folders, forced=request.force
+                    ),
                 )
                 workspace.record.database.follow(step.trail)
             for step in steps[:1]:

@@ -12,6 +12,7 @@ from kappaloop.judges.budget import Budget
 from kappaloop.loop.model import Model
 from kappaloop.loop.states import CERTIFIED, State
 from kappaloop.loop.wording import count, listing
+from kappaloop.record.events import Ruled
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.history import RULE
 from kappaloop.session.holdout import place
@@ -119,16 +120,9 @@ class Resolution:
         step = self._panel_votes.step
         after = self._run.verdicts(self._due(), budget)
         effect = self._effect(self._panel_votes.votes, after)
-        details = effect.model_dump(exclude={"rule"})
-        step.log(
-            RULE,
-            "recorded",
-            effect.summary,
-            why=self._rule,
-            content=self._panel_votes.key(self._case),
-            by=self._by,
-            **details,
-        )
+        content = self._panel_votes.key(self._case)
+        details = Ruled(content=content, **effect.model_dump(exclude={"rule"}))
+        step.log(RULE, "recorded", effect.summary, details, why=self._rule, by=self._by)
         path = step.workspace.root / str(step.dimension.config.judge.prompt)
         before = path.read_bytes()
         write_prompt(path, self._prompt)

@@ -10,7 +10,8 @@ from kappaloop.improve.prompt_edit import append_to_section
 from kappaloop.judges.budget import Budget
 from kappaloop.loop.panel import entropies
 from kappaloop.loop.rows import CALIBRATION, Row, on
-from kappaloop.loop.sides import visible
+from kappaloop.loop.visibility import visible
+from kappaloop.record.events import Ruled
 from kappaloop.session.history import pending_rules, rules_in_force
 from kappaloop.session.holdout import place
 from kappaloop.session.judging import recall
@@ -108,7 +109,7 @@ class PanelVotes:
     def disputes(self) -> list[tuple[Case, float]]:
         """The open ones."""
         entries = rules_in_force(self.step, self.step.trail.entries)
-        resolved = {entry.details.get("content") for entry in entries}
+        resolved = {entry.event(Ruled).content for entry in entries}
         ranked = [(case, bits) for case, bits in self.ranked(self.cases) if bits]
         return [(case, bits) for case, bits in ranked if self.key(case) not in resolved]
 

@@ -4,31 +4,19 @@ The trail has each candidate's fingerprint and figures. The edits quote items, s
 database, which git ignores.
 """
 
-from typing import Any
-
-from kappaloop.diagnosis.diff import KappaChange
-from kappaloop.improve.prompt_edit import Section
 from kappaloop.loop.model import Model, fingerprint
+from kappaloop.record.events import Suggested, TriedCandidate
 from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.results import Findings, Status
 from kappaloop.workspace.verdicts import Verdict
 
 
-class Candidate(Model):
-    variable: Section
+class Candidate(TriedCandidate):
     aim: str
     """The errors that it is meant to mend."""
-    drafted_by: str | None
-    """None for examples, which are picked."""
     text: str
     """What is added to the end of that section."""
     diff: list[str]
-    judge: str
-    """The fingerprint of the judge with this edit."""
-    n: int
-    fixed: int
-    broken: int
-    kappa: KappaChange | None
-    helped: bool
 
 
 class Suggestion(Model):
@@ -48,14 +36,14 @@ class Suggestion(Model):
     def best(self) -> Candidate | None:
         return next((candidate for candidate in self.candidates if candidate.helped), None)
 
-    def details(self) -> dict[str, Any]:
+    def details(self) -> Suggested:
         """What the trail keeps: no item's text."""
-        quoting = {"aim", "text", "diff"}
-        return {
-            "candidates": [c.model_dump(mode="json", exclude=quoting) for c in self.candidates],
-            "tried": self.tried,
-            "shown": fingerprint(self.model_dump(mode="json")),
-        }
+        kept = set(TriedCandidate.model_fields)
+        return Suggested(
+            candidates=[TriedCandidate(**c.model_dump(include=kept)) for c in self.candidates],
+            tried=self.tried,
+            shown=fingerprint(self.model_dump(mode="json")),
+        )
 
 
 class Memo:
@@ -70,3 +58,11 @@ class Memo:
 
     def put(self, key: str, text: str) -> None:
         self._cache.put({key: Verdict(None, raw=text)})
+
+
+class SuggestFindings(Findings):
+    suggestion: Suggestion | None = None
+
+
+class SuggestStatus(SuggestFindings, Status):
+    pass

@@ -7,16 +7,16 @@ from kappaloop.improve.suggest.author import Author, Edit
 from kappaloop.improve.suggest.candidates import Memo, Suggestion
 from kappaloop.improve.suggest.trial import Trial
 from kappaloop.judges.budget import Budget, require_price
-from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, count_groups, on
-from kappaloop.loop.sides import visible
+from kappaloop.loop.rows import CALIBRATION, Row, count_groups, on
 from kappaloop.loop.states import State
 from kappaloop.loop.trials import COMPARED_GROUPS, confidence, halve
+from kappaloop.loop.visibility import tunable
 from kappaloop.loop.wording import count, listing
 from kappaloop.session.hints import cannot_suggest
 from kappaloop.session.history import searches, tried
 from kappaloop.session.holdout import place
 from kappaloop.session.judging import recall
-from kappaloop.session.results import Usage
+from kappaloop.session.results import Estimated, Usage
 from kappaloop.session.step import DryRun, Step, not_due
 from kappaloop.workspace.config import JudgeConfig
 
@@ -51,7 +51,7 @@ def search(step: Step, model: JudgeConfig | None) -> Suggestion:
     if step.options.dry_run:
         for trial in trials:
             trial.foresee(foreseen)
-        step.findings["estimate"] = Usage.of(foreseen)
+        step.findings.append(Estimated(estimate=Usage.of(foreseen)))
         raise DryRun
     asked = _ask(step, trials)
     number = len(tried(step) | {trial.fingerprint for trial in asked})
@@ -72,13 +72,10 @@ def search(step: Step, model: JudgeConfig | None) -> Suggestion:
 def _open_rows(step: Step) -> list[Row]:
     """The measured calibration items that are kin to no item held out, by any dimension."""
     placed = recall(step, place(step, step.rows(), assign=False).rows)
-    hidden = step.sides.keys_on(HOLDOUT)
     return [
         row
-        for row in visible(step.sides, on(CALIBRATION, placed))
-        if row.gold is not None
-        and row.verdict is not None
-        and hidden.isdisjoint(step.sides.keys.get(row.id, ()))
+        for row in tunable(step.sides, on(CALIBRATION, placed))
+        if row.gold is not None and row.verdict is not None
     ]
 
 
@@ -120,7 +117,7 @@ def _log(step: Step, found: Suggestion) -> None:
     if not found.candidates:
         return
     details = found.details()
-    Memo(step).put(details["shown"], found.model_dump_json())
+    Memo(step).put(details.shown, found.model_dump_json())
     if [entry.details for entry in searches(step)[:1]] == [details]:
         return
     best = found.best
@@ -130,4 +127,4 @@ def _log(step: Step, found: Suggestion) -> None:
         else "none helped"
     )
     summary = f"tried {count(len(found.candidates), 'candidate')}; {outcome}"
-    step.log("suggest", "recorded", summary, **details)
+    step.log("suggest", "recorded", summary, details)

@@ -6,6 +6,8 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
+from PIL import Image, ImageOps
+
 LONGEST_SIDE = 480
 MOST_PIXELS = 50_000_000
 MOST_BYTES = 6 << 20
@@ -36,8 +38,6 @@ class Album:
 
 
 def _scaled(path: Path) -> Picture:
-    from PIL import Image, ImageOps
-
     try:
         with (
             warnings.catch_warnings(action="ignore"),

@@ -15,6 +15,7 @@ from kappaloop.loop.rows import MODEL_RATER
 from kappaloop.loop.states import CERTIFIED
 from kappaloop.loop.wording import count, figure, listing
 from kappaloop.record.entry import Entry
+from kappaloop.record.events import Attributed, Changed, Confirmed, Fixed, Monitored, Vouched
 from kappaloop.report.html import diagram
 from kappaloop.report.html.chart import chart
 from kappaloop.report.html.images import Album
@@ -51,6 +52,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals |= {"Attributed": Attributed, "Monitored": Monitored}
     environment.filters |= {
         "count": count,
         "figure": figure,
@@ -105,15 +107,15 @@ def _confusions(found: Measurement) -> list[tuple[int, str, str]]:
 
 def _flags(entry: Entry) -> list[str]:
     """What an auditor would ask about in this step."""
-    details = entry.details
-    unannounced = details.get("changed") and entry.step not in ("fix", "change")
+    details = entry.event(Changed)
+    unannounced = details.changed and entry.step not in ("fix", "change")
     applying = {
-        f"Changed without `fix`: {listing(details.get('changed', []))}.": unannounced,
-        "Several variables changed at once.": details.get("several"),
-        f"{count(details.get('relabelled', 0), 'gold label')} changed, "
-        f"{details.get('toward_judge', 0):,} toward the judge.": details.get("relabelled"),
-        f"Policy loosened: {listing(details.get('loosened', []))}.": details.get("loosened"),
-        "The look was forced with --anyway.": details.get("anyway"),
-        "Equal verdicts were vouched for with --same-verdicts.": details.get("same_verdicts"),
+        f"Changed without `fix`: {listing(details.changed)}.": unannounced,
+        "Several variables changed at once.": entry.event(Fixed).several,
+        f"{count(details.relabelled, 'gold label')} changed, "
+        f"{details.toward_judge:,} toward the judge.": details.relabelled,
+        f"Policy loosened: {listing(details.loosened)}.": details.loosened,
+        "The look was forced with --anyway.": entry.event(Confirmed).anyway,
+        "Equal verdicts were vouched for with --same-verdicts.": entry.event(Vouched).same_verdicts,
     }
     return [text for text, applies in applying.items() if applies]

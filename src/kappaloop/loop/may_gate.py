@@ -1,0 +1,49 @@
+"""May this judge gate? Every answer, for today or for a past day, comes from here."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, on
+from kappaloop.loop.sides import Sides
+from kappaloop.loop.standing import Standing
+from kappaloop.loop.states import CERTIFIED, WATCHED, State
+from kappaloop.loop.wording import listing
+
+_UNCERTIFIED = {
+    State.CALIBRATE: "it has not been measured",
+    State.ATTRIBUTE: "its last measurement did not pass",
+    State.FIX: "its last measurement did not pass",
+    State.RECALIBRATE: "this version has not been measured",
+    State.HOLDOUT_CONFIRM: "the holdout has not confirmed it",
+    State.DEGRADED: "a sample demoted it",
+}
+
+
+class Permission(NamedTuple):
+    may_gate: bool
+    reason: str
+
+
+def permission(standing: Standing, changed: Sequence[str], day: date) -> Permission:
+    """`changed` names what differs from the files that the standing rests on."""
+    certified = standing.state in CERTIFIED
+    if changed:
+        since = "its freeze" if certified else "it was measured"
+        return Permission(False, f"changed since {since}: {listing(changed)}")
+    if not certified:
+        return Permission(
+            False, _UNCERTIFIED[standing.state] + ", provisionally" * standing.provisional
+        )
+    if standing.due is None or day > standing.due:
+        return Permission(False, f"its check was due on {standing.due}, and is overdue")
+    return Permission(
+        True, f"it is certified and unchanged, and its next check is due on {standing.due}"
+    )
+
+
+def holdout_opened(standing: Standing, measured: Sequence[Row], sides: Sides) -> bool:
+    """Whether items that the standing rests on as held out have since been opened to view."""
+    return standing.state in WATCHED and any(
+        sides.side.get(row.id) == CALIBRATION for row in on(HOLDOUT, measured)
+    )

@@ -1,0 +1,165 @@
+"""What each step records besides its result. The field names are part of the stored format."""
+
+from datetime import date
+from typing import Any, Literal
+
+from pydantic import SerializerFunctionWrapHandler, model_serializer
+
+from kappaloop.loop.measurement import KappaChange
+from kappaloop.loop.model import Model
+from kappaloop.loop.states import StepName
+
+
+class Details(Model):
+    """Every field has an empty default, and is stored only when it is not empty."""
+
+    @model_serializer(mode="wrap")
+    def _without_empty(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {key: value for key, value in dump(self).items() if value}
+
+
+class Vouched(Details):
+    same_verdicts: bool = False
+
+
+class Changed(Vouched):
+    """How the files differ from the last version."""
+
+    changed: list[str] = []
+    new_items: int = 0
+    relabelled: int = 0
+    toward_judge: int = 0
+    loosened: list[str] = []
+
+
+class Calibrated(Changed):
+    must_hold: list[str] = []
+    """The ids of the sample that demoted the judge."""
+
+
+class Fixed(Changed):
+    variables: list[str] = []
+    several: bool = False
+    rules: list[str] = []
+    """The hashes of the resolved disputes that it takes up."""
+    candidates_tried: int = 0
+    suggested: bool = False
+
+
+class ReviewedCluster(Model):
+    summary: str
+    size: int
+    proposed: str
+    cause: str
+    reviewed: bool
+
+
+class Attributed(Details):
+    causes: list[str] = []
+    unreviewed: bool = False
+    clusters: list[ReviewedCluster] = []
+
+
+class Confirmed(Vouched):
+    chance: float | None = None
+    anyway: bool = False
+    stands: str = ""
+    """The hash of an earlier look at the very same things."""
+
+
+class Monitored(Details):
+    sample: str = ""
+    path: str = ""
+    """Empty for a fixed corpus that kappaloop judged again."""
+    drawn: date | None = None
+    raters: list[str] = []
+    single_rater: bool = False
+
+
+class Dealt(Details):
+    renewed: bool = False
+
+
+class Sampled(Details):
+    sample: str = ""
+    """Empty for a draw into gold."""
+    size: int = 0
+    pool: str = ""
+    pool_items: int = 0
+    seed: str = ""
+    oversample: str | None = None
+    share: float | None = None
+    slices: list[str] = []
+    top_up: bool = False
+    draw: str = ""
+
+
+class FilesImported(Details):
+    added: dict[str, int] = {}
+    files: list[str] = []
+    folders: list[str] = []
+    forced: bool = False
+
+
+class Relabelled(Details):
+    changes: str = ""
+    """The stored object that lists them, since ids may be held out."""
+    raters: list[str] = []
+
+
+class Ruled(Details):
+    content: str = ""
+    dispute: str = ""
+    label: str = ""
+    followed: bool = False
+    similar: list[str] = []
+    changed: int = 0
+    settled: int = 0
+    fixed: list[str] = []
+    broken: list[str] = []
+
+
+class TriedCandidate(Model):
+    """A candidate edit without its text, which may quote items."""
+
+    variable: Literal["role", "rubric", "examples"]
+    drafted_by: str | None
+    """None for examples, which are picked."""
+    judge: str
+    """The fingerprint of the judge with this edit."""
+    n: int
+    fixed: int
+    broken: int
+    kappa: KappaChange | None
+    helped: bool
+
+
+class Suggested(Details):
+    candidates: list[TriedCandidate] = []
+    tried: int = 0
+    shown: str = ""
+    """The key under which the database keeps the edits themselves."""
+
+
+class Joined(Details):
+    other: str = ""
+    """The hash of the other branch's last entry."""
+
+
+DETAILS: dict[StepName, type[Details]] = {
+    "calibrate": Calibrated,
+    "recalibrate": Calibrated,
+    "attribute": Attributed,
+    "fix": Fixed,
+    "change": Fixed,
+    "confirm": Confirmed,
+    "monitor": Monitored,
+    "top-up": Monitored,
+    "split": Dealt,
+    "sample": Sampled,
+    "import": FilesImported,
+    "label": Relabelled,
+    "rule": Ruled,
+    "suggest": Suggested,
+    "join": Joined,
+}

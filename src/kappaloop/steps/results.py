@@ -1,0 +1,31 @@
+"""What the loop's steps find, besides their measurements."""
+
+from kappaloop.diagnosis.breakdown import Breakdown
+from kappaloop.diagnosis.clusters import Cluster
+from kappaloop.diagnosis.diff import Diff
+from kappaloop.diagnosis.disagreements import Disagreement
+from kappaloop.diagnosis.drift import Drift
+from kappaloop.loop.panel import Weighing
+from kappaloop.session.results import Findings, Result, Status
+
+
+class StepFindings(Findings):
+    chance: float | None = None
+    """Of passing the look, going by calibration."""
+    variables: list[str] = []
+    diff: Diff | None = None
+    panel: Weighing | None = None
+    drift: Drift | None = None
+    basis: str | None = None
+    """Which items the clusters, breakdown and disagreements rest on."""
+    clusters: list[Cluster] = []
+    breakdown: Breakdown | None = None
+    disagreements: list[Disagreement] = []
+    causes: list[str] = []
+
+
+class StepStatus(StepFindings, Status):
+    pass
+
+
+StepResult = Result[StepStatus]
