@@ -66,7 +66,7 @@ def test_objects_keep_the_kinds_of_the_first_release(frozen):
 
 def test_each_entry_states_its_rules_and_later_ones_ask_for_an_upgrade(frozen):
     (rules,) = {entry["rules"] for entry in frozen.trail()}
-    rewrite = Rewrite(Checkout.at(frozen, frozen.root))
+    rewrite = Rewrite(Checkout(frozen.root))
     rewrite.entries[-1]["rules"] = rules + 1
     rewrite.save()
     assert "Upgrade kappaloop" in frozen.run("check", code=2).text

@@ -12,11 +12,12 @@ from kappaloop.files.cells import number
 from kappaloop.files.tables import read_rows
 from kappaloop.files.writing import csv_text, write_atomic
 from kappaloop.loop.model import Model
-from kappaloop.loop.rows import HOLDOUT, Row
-from kappaloop.loop.visibility import visible
+from kappaloop.loop.rows import Row
+from kappaloop.loop.visibility import is_held_out, visible
 from kappaloop.loop.wording import count, listing
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.workspace_files import WorkspaceFiles
+from kappaloop.workspace.gold import GOLD
 from kappaloop.workspace.scale import Scale
 from kappaloop.workspace.verdicts import read_verdicts
 
@@ -105,9 +106,7 @@ def _require_ending(output: Path, form: str) -> None:
 
 def _require_free(workspace: WorkspaceFiles, output: Path, verdicts: Path | None) -> None:
     place, root = output.resolve(), workspace.root.resolve()
-    read = [
-        f for name in workspace.names for f in workspace.dimension(name).config.judge.verdict_files
-    ]
+    read = [file.path for name in workspace.names for file in workspace.judge(name).files(GOLD)]
     sources = [root / file for file in read] + ([verdicts] if verdicts else [])
     own = any(place.is_relative_to(root / folder) for folder in ("configs", "gold", "state"))
     if own or place in (path.resolve() for path in sources):
@@ -118,9 +117,9 @@ def _measured(view: DimensionView, hidden: set[str]) -> list[Line] | None:
     found = evidence(view)
     if found is None or found.entry.evidence is None:
         return None
-    sides = view.workspace.record.sides().side
+    sides = view.workspace.record.sides()
     stored = view.objects.rows(found.entry.evidence.rows)
-    hidden.update(row.id for row in stored if sides.get(row.id) == HOLDOUT)
+    hidden.update(row.id for row in stored if is_held_out(sides, row.id))
     scale, version = Scale(found.config.labels), found.entry.standing.version or ""
     lines = [
         Line(
@@ -146,8 +145,8 @@ def _from_file(view: DimensionView, path: Path, dimensions: int, hidden: set[str
     shown = {row.id for row in visible(sides, rows.values())}
     items, lines = view.items(), []
     for id_, verdict in given.items():
-        declared = id_ in items and items[id_].split == HOLDOUT and id_ not in sides.side
-        if sides.side.get(id_) == HOLDOUT or declared or (id_ in rows and id_ not in shown):
+        declared = items[id_].split if id_ in items else None
+        if is_held_out(sides, id_, declared) or (id_ in rows and id_ not in shown):
             hidden.add(id_)
             continue
         fields = items[id_].fields if id_ in shown else {}

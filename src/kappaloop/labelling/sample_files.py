@@ -1,6 +1,5 @@
 """The files that a draw changes. All are made ready before it is recorded, then moved in."""
 
-import codecs
 import json
 import os
 import shutil
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from kappaloop.errors import InputError
 from kappaloop.files.tables import read_text
-from kappaloop.files.writing import append_rows
+from kappaloop.files.writing import append_rows, codec_without_mark
 from kappaloop.labelling.sample_draw import Pick
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.visibility import visible
@@ -74,7 +73,7 @@ def add_items(
 ) -> None:
     """Add lines to the items file. Those that it has stay as they are."""
     path = stage.copy(f"{folder}/{ITEMS}")
-    unicode = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+    unicode = codec_without_mark(encoding) == "utf-8"
     old = read_text(path, encoding) if path.exists() else ""
     lines = [""] if old and not old.endswith("\n") else []
     for pick, weight in zip(picks, weights, strict=True):
@@ -82,7 +81,7 @@ def add_items(
         split = {"split": item.split} if item.split and folder == GOLD else {}
         record = {"id": item.id, **item.fields, **split, "weight": weight}
         lines.append(json.dumps(record, ensure_ascii=not unicode))
-    with path.open("a", encoding="utf-8" if unicode else encoding, newline="") as file:
+    with path.open("a", encoding=codec_without_mark(encoding), newline="") as file:
         file.writelines(f"{line}\n" for line in lines)
         file.flush()
         os.fsync(file.fileno())

@@ -89,7 +89,8 @@ class DimensionMachine:
         recorded = self.state
         if changed:
             self.take("change", "recorded")
-        found = self.state, next(move.step for move in TABLE if self.allows(move.step))
+        steps = (move.step for move in TABLE if move.source == self.state)
+        found = self.state, next(filter(self.allows, steps))
         self._machine.set_state(recorded.value)
         return found
 

@@ -132,10 +132,6 @@ class JudgeConfig(Source):
         return [source.recorded for source in self.members or [self]]
 
     @property
-    def verdict_files(self) -> list[str]:
-        return [source.verdicts for source in self.members or [self] if source.verdicts]
-
-    @property
     def needs_items(self) -> bool:
         """Verdicts that are all in files can be measured on ids alone."""
         return not all(self.filed)

@@ -230,6 +230,9 @@ def read_dimension(root: Path, name: str) -> Dimension:
         return root / relative
 
     prompt = read_text(own(config.judge.prompt)).strip() if config.judge.prompt else None
+    if prompt and "\0" in prompt:
+        problem = "a prompt cannot hold a NUL character. Save the file as UTF-8 text."
+        raise InputError.at(root / str(config.judge.prompt), None, problem)
     sources = config.judge.sources
     entries = {entry: own(entry) for source in sources for entry in source.watch}
     for script in (script for source in sources for script in source.scripts):

@@ -15,6 +15,7 @@ from kappaloop.exchange.formats.item_traits import item_traits
 from kappaloop.exchange.formats.model import Imported, Marks, Run, distinct
 from kappaloop.files.cells import fold
 from kappaloop.files.tables import listed
+from kappaloop.loop.rows import is_majority
 from kappaloop.workspace.scale import Scale
 
 
@@ -167,7 +168,7 @@ def _majority(item: Ints, label: Ints, size: int, k: int) -> Ints:
         gold[item] = label
         return gold
     cells, counts = np.unique(item * k + label, return_counts=True)
-    won = cells[counts * 2 > votes[cells // k]]
+    won = cells[is_majority(counts, votes[cells // k])]
     gold[won // k] = won % k
     return gold
 

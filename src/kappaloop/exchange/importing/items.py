@@ -9,6 +9,7 @@ from kappaloop.exchange.formats.names import is_input
 from kappaloop.exchange.importing.edits import Edits
 from kappaloop.files.cells import mend, number, spell
 from kappaloop.files.tables import listed, read_text
+from kappaloop.files.writing import codec_without_mark
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT
 from kappaloop.loop.wording import count
 from kappaloop.workspace.dimension import inside
@@ -84,7 +85,7 @@ class Items:
             json.dumps({"id": i, **self.now[i]}, ensure_ascii=plain, default=str) for i in ids
         )
         text = "\n".join(lines) + "\n"
-        codec = "utf-8" if self.encoding == "utf-8-sig" else self.encoding
+        codec = codec_without_mark(self.encoding)
         self.edits.files[self.file] = (text if text.isascii() else mend(text)).encode(codec)
 
 
