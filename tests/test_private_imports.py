@@ -20,10 +20,10 @@ ALLOWED = {
     "improve/panel/test_similar.py": ["improve.panel.similar"],
     "improve/suggest/test_prompt_edit.py": ["improve.prompt_edit", "workspace.prompt"],
     "report/test_markdown.py": ["report.markdown"],
-    # The readers and writers of files, with limits set low.
-    "files/*": ["*"],
-    "workspace/*": ["*"],
-    "paired.py": ["exchange.formats"],
+    # The generator of the config's schema, an import cut off by Ctrl-C, and colliding hashes.
+    "files/test_schema.py": ["exchange.schema"],
+    "files/test_terminal.py": ["cli.app", "cli.commands"],
+    "workspace/test_imports.py": ["exchange.formats.coding"],
     # Every pair of a state and a step.
     "loop/test_states.py": ["loop.states"],
     # Where a call would go, with no call made.

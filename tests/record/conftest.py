@@ -133,7 +133,7 @@ def postgresql(_server, monkeypatch):
     return Sql(_server)
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def sql(request):
-    """Runs the test on each engine."""
+    """Runs the test on SQLite and, among the slow tests, on PostgreSQL."""
     return request.getfixturevalue("postgresql") if request.param == "postgresql" else Sql()

@@ -9,6 +9,7 @@ from loopback import Loopback, verdict
 URL = "KAPPALOOP_DATABASE_URL"
 
 
+@pytest.mark.parametrize("sql", ["sqlite", "postgresql"], indirect=True)
 def test_the_migrations_make_the_schema_of_the_models(certified, sql):
     from alembic.autogenerate import compare_metadata
     from alembic.migration import MigrationContext

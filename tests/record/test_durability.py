@@ -116,9 +116,6 @@ def finishes_after(own, before, sql):
 @pytest.mark.parametrize(
     ("failure", "expected"), [(die, -signal.SIGKILL), (no_space, 3)], ids=["kill", "full"]
 )
-@pytest.mark.parametrize(
-    "sql", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)], indirect=True
-)
 def test_a_failure_at_each_write_loses_nothing(calibrated, sql, failure, expected):
     before, outcomes = calibrated.committed(), []
     for turn in count(1):
