@@ -56,7 +56,6 @@ def measure(root, model, count_calls):
     repeated = run(PROMPT, items)[1]
     edited = run(PROMPT + " Be strict.", items[:10])[1]
     reverted = run(PROMPT, items)[1]
-    database.close()
     share = ITEMS * LATENCY / CONCURRENCY / seconds
     print(
         f"{model}: {calls:,} calls in {seconds:.2f} s, {share:.1%} of the ideal rate "

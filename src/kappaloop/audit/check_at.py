@@ -28,7 +28,7 @@ def check_past(workspace: WorkspaceFiles, names: Sequence[str], day: date) -> Re
             answer = _answer(workspace.record, sound([trail])[0], day)
         except BrokenRecord as error:
             answer = faulty(trail.name, error)
-        found[trail.name] = answer.model_copy(update={"at": day})
+        found[trail.name] = answer.model_copy(update={"at": day.isoformat()})
     return Result(dimensions=found, exit_code=int(not all(s.may_gate for s in found.values())))
 
 

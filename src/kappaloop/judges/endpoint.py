@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from kappaloop.errors import Unfinished
+from kappaloop.files.cells import mend
 from kappaloop.judges.models import PROVIDERS, is_url, split_model
 from kappaloop.workspace.config import JudgeConfig
 
 OWN_KEY = "KAPPALOOP_API_KEY"
 _SECRET_VARIABLE = re.compile(r"(?:^|_)(?:KEY|TOKEN|SECRET|PASSWORD)$")
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -69,4 +69,4 @@ class Scrubber:
     def __call__(self, text: str) -> str:
         for secret in self._secrets:
             text = text.replace(secret, "[key]")
-        return _UNSTORABLE.sub("\ufffd", text)
+        return mend(text).replace("\0", "\ufffd")  # No database takes either.

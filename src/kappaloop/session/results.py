@@ -56,7 +56,7 @@ class Status(Model):
     notes: list[str] = []
     error: str | None = None
 
-    at: date | None = None
+    at: str | None = None
     """The day that `check --at` answers for. From here on, JSON has a key only if it was set."""
     items_checked: bool | None = None
     items: dict[str, int] | None = None

@@ -106,7 +106,7 @@ def check(
         if day:
             ahead = f"This is for {day}, if no file changes and no step is taken until then."
             notes = [*answer.notes, *[ahead] * (day > workspace.now.date())]
-            answer = answer.model_copy(update={"at": day, "notes": notes})
+            answer = answer.model_copy(update={"at": day.isoformat(), "notes": notes})
         found[name], worst = answer, max(worst, code, not answer.may_gate)
     return Result(dimensions=found, exit_code=worst)
 
