@@ -15,6 +15,7 @@ ALLOWED = {
     # Numerics, checked against other libraries and by simulation.
     "stats/*": ["stats.*"],
     "stats/test_allocation.py": ["labelling.allocation", "labelling.designs"],
+    "stats/test_unevenness.py": ["loop.rows", "loop.unevenness"],
     "diagnosis/test_clusters.py": ["diagnosis.clusters", "stats.agreement"],
     # Pure functions of text.
     "improve/panel/test_similar.py": ["improve.panel.similar"],
