@@ -34,7 +34,7 @@ class Items:
 
     def merge(self, incoming: dict[str, Fields]) -> None:
         replaced, names = 0, set[str]()
-        for id_, fields in _in_our_terms(incoming, self.edits).items():
+        for id_, fields in _in_our_terms(incoming, self.edits, self.file).items():
             old = self.old.get(id_)
             if old is None:
                 self.now[id_] = fields
@@ -93,7 +93,7 @@ def _text(value: object) -> str:
     return spell(value).replace("\r\n", "\n")
 
 
-def _in_our_terms(items: dict[str, Fields], edits: Edits) -> dict[str, Fields]:
+def _in_our_terms(items: dict[str, Fields], edits: Edits, file: str) -> dict[str, Fields]:
     """`id`, `split` and `weight` mean something to a workspace."""
     renamed = {}
     for name in dict.fromkeys(name for fields in items.values() for name in fields):
@@ -117,6 +117,14 @@ def _in_our_terms(items: dict[str, Fields], edits: Edits) -> dict[str, Fields]:
         if (text := spell(record.pop("weight", None))) and (weight := _weight(text)) != 1:
             record["weight"] = weight
         found[id_] = record
+    if weighted := sum("weight" in record for record in found.values()):
+        column = next(name for name, own in renamed.items() if own == "weight")
+        edits.notes.append(
+            f"The column {column!r} is taken as item weights, on {count(weighted, 'item')}: an "
+            "item of weight 3 counts three times in κ and in pass rates. If it means something "
+            "else, such as a parcel's weight, give the column another name. Once it has been "
+            f"imported, also delete `weight` from the items in {file}."
+        )
     return found
 
 
