@@ -82,6 +82,15 @@ def test_endless_verdicts_leave_the_holdouts_uncertainty():
     assert low < 0.67 and high > 0.78
 
 
+def test_corrected_rate_follows_a_shift_among_several_passing_labels():
+    table = np.array([[90, 10, 0], [30, 65, 5], [0, 5, 95]])
+    rate, low, high = corrected_rate(items(table), [30, 5, 65] @ table, [1, 2])
+    assert low < rate == approx(0.7) and rate < high
+    # Merged beforehand, the two would be taken to keep the holdout's proportions.
+    merged = items([[90, 10], [30, 170]])
+    assert corrected_rate(merged, [2850, 7150], 1)[0] > 0.8
+
+
 def test_corrected_rate_honours_groups_and_weights():
     group = np.repeat(np.arange(100), 5)
     grouped = Pairs(BEFORE.gold[group], BEFORE.judge[group], 2, group)

@@ -3,13 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean
 
 from kappaloop.loop.gate import to_pairs
 from kappaloop.loop.model import Model
-from kappaloop.loop.policy import Policy
 from kappaloop.loop.rows import HOLDOUT, Row, on
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.stats.rate import corrected_rate
+from kappaloop.workspace.config import Config
 from kappaloop.workspace.verdicts import served_ids
 
 Answer = tuple[str | None, float]
@@ -29,16 +30,16 @@ class Tally(Model):
     labels: dict[str, int]
     unanswered: int
     weighted: bool
-    positive: str | None
+    positive: str | list[str] | None
     pass_rate: float | None
     corrected: Corrected | None
 
 
-def tally(config: Policy, answers: Sequence[Answer], certified: DimensionView | None) -> Tally:
+def tally(config: Config, answers: Sequence[Answer], certified: DimensionView | None) -> Tally:
     """`certified` is the dimension, if its certificate covers these answers."""
     counts, rate = Counter(label for label, _ in answers), None
     if config.positive and answers:
-        passes = math.fsum(weight for label, weight in answers if label == config.positive)
+        passes = math.fsum(weight for label, weight in answers if label in config.passing)
         rate = round(passes / math.fsum(weight for _, weight in answers), 12)
     return Tally(
         n=len(answers),
@@ -64,10 +65,11 @@ def other_served(view: DimensionView, served: set[str]) -> list[str]:
 
 def _corrected(view: DimensionView, answers: Sequence[Answer]) -> Corrected | None:
     config = view.dimension.config
-    labels, positive = config.labels, config.labels.index(str(config.positive))
+    labels, positive = config.labels, [config.labels.index(label) for label in config.passing]
     # κ scores no answer by its distance from gold, but production has no gold. The correction
     # needs one rule on both sets, so on both it is the same failing label.
-    failing = labels[0] if 2 * positive >= len(labels) else labels[-1]
+    others = [label for label in labels if label not in config.passing]
+    failing = others[0] if 2 * fmean(positive) >= len(labels) else others[-1]
     holdout = [r._replace(verdict=r.verdict or failing) for r in on(HOLDOUT, certified_rows(view))]
     totals = dict.fromkeys(labels, 0.0)
     for label, weight in answers:

@@ -80,7 +80,9 @@ def _tally(page: Page, tally: "Tally") -> None:
         page.say("For a pass rate, set `positive` in the config.", "dim")
         return
     weighted = ", by the items' weights" if tally.weighted else ""
-    page.say(f"pass rate: {tally.pass_rate:.1%} are {tally.positive!r}{weighted}", hang=2)
+    passing = tally.positive if isinstance(tally.positive, list) else [tally.positive]
+    named = " or ".join(map(repr, passing))
+    page.say(f"pass rate: {tally.pass_rate:.1%} are {named}{weighted}", hang=2)
     if found := tally.corrected:
         lower, upper = found.interval
         page.say(

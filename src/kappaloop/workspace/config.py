@@ -148,6 +148,11 @@ class Config(Policy):
     encoding: str = Field("utf-8-sig", description="The encoding of items, labels and verdicts.")
     judge: JudgeConfig
 
+    @property
+    def passing(self) -> list[str]:
+        """The labels that count as a pass."""
+        return [self.positive] if isinstance(self.positive, str) else list(self.positive or ())
+
     @model_validator(mode="before")
     @classmethod
     def _spell_labels(cls, raw: Any) -> Any:
