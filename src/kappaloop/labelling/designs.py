@@ -54,6 +54,8 @@ class Outlook:
     """The part of new items that will be held out."""
     tuning: int = 0
     """Groups on the calibration side, or bound for it."""
+    missing: int | None = None
+    """Items like gold's to add, where the workspace's own figure applies."""
 
 
 def options(policy: Policy, outlook: Outlook, chance: float) -> list[Option]:
@@ -118,6 +120,8 @@ def _option(policy: Policy, outlook: Outlook, kind: Kind, design: Design, so_far
     few_groups = (policy.gate.min_items - outlook.held_groups) * size
     missing = max(still_missing(outlook.held, so_far, design.labels), few_groups) / share
     gold = design.labels / policy.gate.holdout_share
+    if outlook.missing is not None and design.labels == so_far and kind != "by-verdict":
+        missing = outlook.missing
     if share < 1:
         missing = max(missing, (CALIBRATION_GROUPS - outlook.tuning) * size / (1 - share))
         gold = max(gold, CALIBRATION_GROUPS * size / (1 - share))

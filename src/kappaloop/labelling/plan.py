@@ -20,12 +20,13 @@ from kappaloop.loop.wording import count
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.hints import hint
 from kappaloop.session.samples import label_command
+from kappaloop.session.shortfall import last_calibration, shortfall
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.stats.agreement import Floats, kappa, rescale
 from kappaloop.stats.pairs import Pairs
 from kappaloop.stats.plan import typical_table
 from kappaloop.stats.power import MOST, chance_to_pass
-from kappaloop.workspace.dimension import Setup, dimension_names
+from kappaloop.workspace.dimension import dimension_names
 from kappaloop.workspace.gold import GOLD, SAMPLES
 
 
@@ -85,8 +86,9 @@ def _from_workspace(view: DimensionView, assumed: Assumed) -> Plan:
     placed = sides_.place(view.sides, rows, view.objects.keys(standing.retired), spent)
     holdout, unsplit = on(RESERVED if standing.spent else HOLDOUT, placed), on("", placed)
     share = 1 if standing.spent else policy.gate.holdout_share
+    as_it_is = assumed == Assumed() and not standing.spent
     supposed = assumed.kappa is not None or assumed.names_a_mix
-    calibration = _calibration(view, policy)
+    calibration = last_calibration(view, policy)
     if calibration is not None and not supposed:
         table = calibration.table()
     else:
@@ -101,6 +103,7 @@ def _from_workspace(view: DimensionView, assumed: Assumed) -> Plan:
         held_groups=count_groups(holdout) + int(share * count_groups(unsplit)),
         share=share,
         tuning=count_groups(on(CALIBRATION, placed)) + int((1 - share) * count_groups(unsplit)),
+        missing=shortfall(view).items if calibration is not None and as_it_is else None,
     )
     have = Have(
         gold=len(rows),
@@ -117,17 +120,6 @@ def _from_workspace(view: DimensionView, assumed: Assumed) -> Plan:
     if not (found.options and found.options[0].missing.items):
         return found.model_copy(update={"next": hint(view, thorough=False)[1]})
     return found
-
-
-def _calibration(view: DimensionView, policy: Policy) -> Pairs | None:
-    """The calibration side as it was last measured, if that gave a κ on today's scale."""
-    if (measured := view.standing.measured) is None:
-        return None
-    if view.objects.get(Setup, measured.setup).config.labels != policy.labels:
-        return None
-    rows = on(CALIBRATION, view.objects.rows(measured.rows))
-    pairs = to_pairs(policy, [row for row in rows if row.gold and row.verdict is not None])
-    return pairs if bar_of(policy).kappa.measurable(pairs.table()) else None
 
 
 def _table(policy: Policy, assumed: Assumed, gold: Pairs | None) -> Floats:

@@ -87,7 +87,10 @@ def _evidence(page: Page, plan: "Plan") -> None:
         ]
         page.table(rows, "<>>><", ["dim"])
         page.gap()
-    if plan.monthly:
+    if plan.monthly and plan.measured and not plan.certified:
+        # Calibration flatters a tuned judge, so its figure would not be the certificate's.
+        page.say("The freeze will say how many items to label each month, going by the holdout.")
+    elif plan.monthly:
         page.say(
             f"Each month: {plan.monthly.items:,} items at random ({_of(plan.monthly)}). A judge "
             "this good holds on them 95 times in 100."

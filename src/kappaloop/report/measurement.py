@@ -1,7 +1,7 @@
 """A measurement in the terminal."""
 
 from kappaloop.loop.conditions import Condition
-from kappaloop.loop.measurement import Measurement
+from kappaloop.loop.measurement import Measurement, band
 from kappaloop.loop.wording import count, figure
 from kappaloop.report.page import Page, Style, one_line
 
@@ -25,7 +25,16 @@ def workspace(found: Measurement) -> str:
         return "Promising, but only the holdout is evidence."
     if found.side not in ("holdout", "sample"):
         return "Promising, if the judge was not tuned on these items. This is no certificate."
+    low = found.interval[0] if found.interval else -1
+    needs = next((c.needs for c in found.conditions if c.key in ("kappa", "lower_bound")), 1)
+    if low < max(needs, 0.6):
+        return f"It passes, but on these items κ could be as low as {low:.2f}. Spot-check it."
     return "It can stand in for the raters." if kappa > 0.8 else "Use it with spot checks."
+
+
+def band_range(low: float, high: float) -> str:
+    """The names for both ends of the interval, since κ may be anywhere in it."""
+    return " to ".join(dict.fromkeys(str(band(end)) for end in (low, high)))
 
 
 def weighting(found: Measurement) -> str:
@@ -59,10 +68,10 @@ def condition_cells(condition: Condition, found: Measurement) -> list[str]:
 def render_measurement(page: Page, found: Measurement) -> None:
     if found.confusion is not None:
         low, high = found.interval or (-1, 1)
-        band = f": {found.band}" if found.band else ""
+        words = f": {band_range(low, high)}" if found.band else ""
         page.say(
             f"κ {figure(found.kappa)} ({weighting(found)}), {(found.confidence or 0) * 100:g}% "
-            f"interval {low:.2f} to {high:.2f}{band}. {workspace(found)}"
+            f"interval {low:.2f} to {high:.2f}{words}. {workspace(found)}"
         )
         groups = f" in {count(found.groups or 0, 'group')}" if found.groups != found.n else ""
         page.say(

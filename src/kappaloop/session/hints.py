@@ -1,20 +1,19 @@
 """What to do next: a sentence, and a command that is ready to paste."""
 
 from contextlib import suppress
-from copy import deepcopy
 from pathlib import Path
 from shlex import quote
 
-from kappaloop import loop
+from kappaloop import loop, session
 from kappaloop.errors import InputError
 from kappaloop.loop.causes import ADVICE, FOR_PROGRAM
 from kappaloop.loop.changes import PROMPT_PARTS
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.policy import SAMPLE_ITEMS, Policy
 from kappaloop.loop.rows import CALIBRATION, RESERVED, SAMPLE, count_groups, on
-from kappaloop.loop.sides import Straddle, assign, place
 from kappaloop.loop.wording import count, listing
 from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.next_split import as_dealt
 from kappaloop.session.samples import (
     empty_verdict_files,
     label_command,
@@ -41,11 +40,26 @@ def hint(view: DimensionView, *, thorough: bool) -> tuple[str, str]:
         case "top-up":
             return _top_up(view, thorough)
         case "confirm" if standing.spent:
-            return _renewal(view, standing.spent.keys), f"kappaloop split --renew {name}"
+            return _renewal(view), f"kappaloop split --renew {name}"
+        case "confirm" if instead := _instead_of_look(view):
+            return instead
         case "fix":
             advice = with_offer(view, advice_on(view, next(iter(standing.causes), "")))
             return advice, f'kappaloop fix {name} --why "{WHY}"'
     return "Revert the change, or measure it." * bool(view.unnoticed), f"kappaloop {due} {name}"
+
+
+def _instead_of_look(view: DimensionView) -> tuple[str, str] | None:
+    """What to do where `confirm` would be refused."""
+    name, short = view.name, session.shortfall.shortfall(view)
+    if not short.refuses:
+        return None
+    advice = f"{short.problem.capitalize()}. {session.shortfall.ways_on(view, short)}"
+    if not short.worth_labelling:
+        return f"{advice} {how_to_improve(name)}", f"kappaloop attribute {name} --show"
+    if view.workspace.gold(name).unlabelled:
+        return advice, label_command("rater", GOLD, name)
+    return advice, f"kappaloop sample POOL {name} --size {short.items}"
 
 
 def _top_up(view: DimensionView, thorough: bool) -> tuple[str, str]:
@@ -133,13 +147,9 @@ def _ties(view: DimensionView, folder: str) -> tuple[str, str] | None:
     return None
 
 
-def _renewal(view: DimensionView, spent: str) -> str:
+def _renewal(view: DimensionView) -> str:
     """Counts the groups that `split --renew` would find reserved."""
-    sides, rows, keys = deepcopy(view.sides), view.rows(), view.objects.keys
-    with suppress(Straddle):
-        assign(sides, rows, [], 1)
-    placed = place(sides, rows, keys(view.standing.retired), keys(spent))
-    reserved = count_groups(on(RESERVED, placed))
+    reserved = count_groups(on(RESERVED, as_dealt(view)))
     if (missing := view.dimension.config.gate.min_items - reserved) > 0:
         return f"The holdout is spent. Add {missing} or more new labelled items to gold."
     return f"The holdout is spent, and {count(reserved, 'new group')} can take its place."

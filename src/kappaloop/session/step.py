@@ -13,7 +13,7 @@ from kappaloop.loop.looks import Mark
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.sides import Sides
 from kappaloop.loop.standing import Snapshot
-from kappaloop.loop.states import CERTIFIED, Outcome, State, StepName
+from kappaloop.loop.states import CERTIFIED, WATCHED, Outcome, State, StepName
 from kappaloop.loop.versions import RULES
 from kappaloop.record.entry import Entry, actor
 from kappaloop.record.events import Details
@@ -126,12 +126,13 @@ class Step(DimensionView):
 
 def not_due(view: DimensionView, step: StepName) -> Refused:
     advice, command = hint(view, thorough=False)
-    if view.state == State.HOLDOUT_CONFIRM and step in ("attribute", "fix"):
-        advice = f"{advice} {how_to_improve(view.name)}".strip()
-    return Refused(
-        f"`{step}` is not due: {view.name} is in the state {view.state}. "
-        + " ".join(filter(None, [advice, f"Next: {command}"]))
-    )
+    problem = f"`{step}` is not due: {view.name} is in the state {view.state}."
+    if step == "fix" and view.standing.state in WATCHED:
+        problem = f"nothing has changed since {view.name} was measured, so there is no fix yet."
+    back = how_to_improve(view.name)
+    if view.state == State.HOLDOUT_CONFIRM and step in ("attribute", "fix") and back not in advice:
+        advice = f"{advice} {back}".strip()
+    return Refused(" ".join(filter(None, [problem, advice, f"Next: {command}"])))
 
 
 @contextmanager

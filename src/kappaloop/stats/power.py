@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +14,14 @@ from kappaloop.stats.interval import DRAWS, SEED, bootstrap_bounds, bounds
 from kappaloop.stats.pairs import Pairs
 from kappaloop.stats.units import Units, sums
 
-__all__ = ["Bar", "chance_to_pass", "groups_needed", "perfect_score_needs", "sample_size"]
+__all__ = [
+    "Bar",
+    "chance_to_pass",
+    "groups_needed",
+    "groups_to_be_sure",
+    "perfect_score_needs",
+    "sample_size",
+]
 
 MOST = 1_000_000
 SMALLEST_SAMPLE = 30
@@ -142,14 +150,30 @@ def perfect_score_needs(holdout: Pairs, bar: Bar) -> int:
         units = _with_missing_labels(units, bar)
     elif groups >= bar.min_items and _perfect_passes(units, bar, DRAWS):
         return 0
-    # Scaling an already pooled sample keeps the search quick.
-    total, units = units.times.sum(), units.pooled(bar.kappa.slope(units.table(k))[units.cell])
-    draws = runs(k, 16_000 * k * k // max(k, len(units.times) // 4))
+    return _perfect_size(units, bar, max(bar.min_items, groups + 1)) - groups
 
-    def passes(size: int) -> bool:
-        return _perfect_passes(replace(units, times=units.times * size / total), bar, draws)
 
-    return (smallest(passes, max(bar.min_items, groups + 1)) or MOST + groups) - groups
+def groups_to_be_sure(holdout: Pairs, gold: Pairs, bar: Bar) -> int:
+    """A size at which a perfect judge passes 99 times in 100, if new items are like `gold`'s.
+
+    The bound rests on the rarer labels, of which new items may bring fewer than their share.
+    """
+    k, units = gold.k, Units.of(replace(gold, judge=gold.gold))
+    if not gold.groups:
+        return bar.min_items
+    if not bar.kappa.measurable(units.table(k)):
+        units = _with_missing_labels(units, bar)
+    counts = units.counts(k).diagonal()
+    rarer = np.arange(k) != counts.argmax() if bar.mix is None else np.arange(k) == counts.argmin()
+    share = counts[rarer].sum() / counts.sum()
+    held = rarer[holdout.gold].mean() * holdout.groups if holdout.groups else 0
+    sizes = [bar.min_items, holdout.groups + 1]
+    if (lacking := share * _perfect_size(units, bar, 2) - held) > 0:
+        spare = NormalDist().inv_cdf(0.99) * math.sqrt(lacking * (1 - share)) + 2
+        sizes.append(holdout.groups + math.ceil((lacking + spare) / share))
+    if bar.kappa.measurable(holdout.table()):
+        sizes.append(holdout.groups + perfect_score_needs(holdout, bar))
+    return max(sizes)
 
 
 def sample_size(table: ArrayLike, w: Floats, threshold: float, mix: Mix = None) -> int | None:
@@ -206,6 +230,19 @@ def _on_holdout(known: Population, group_size: float, unseen: Units) -> Populati
         imagined=known.imagined * overall * unseen.group_size / group_size,
         design_effect=max(1.0, known.design_effect + likeness * (unseen.group_size - group_size)),
     )
+
+
+def _perfect_size(units: Units, bar: Bar, start: int) -> int:
+    """The fewest groups like these, from `start`, on which a perfect score passes."""
+    k = len(bar.w)
+    # Scaling an already pooled sample keeps the search quick.
+    total, units = units.times.sum(), units.pooled(bar.kappa.slope(units.table(k))[units.cell])
+    draws = runs(k, 16_000 * k * k // max(k, len(units.times) // 4))
+
+    def passes(size: int) -> bool:
+        return _perfect_passes(replace(units, times=units.times * size / total), bar, draws)
+
+    return smallest(passes, start) or MOST + start
 
 
 def _perfect_passes(units: Units, bar: Bar, draws: int) -> bool:
