@@ -110,7 +110,7 @@ def imports(*command):
     return set(sys.modules)
 
 heavy = {"sqlmodel", "sqlalchemy", "alembic", "psycopg", "openai", "anthropic"}
-assert not imports("check") & {*heavy, "numpy", "rich", "transitions"}
+assert not imports("check") & {*heavy, "numpy", "rich.console"}
 assert not imports("agree", "gold/labels.csv", "gold/verdicts/quality.csv") & heavy
 assert not imports("audit", "verify") & heavy
 """

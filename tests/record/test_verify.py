@@ -249,7 +249,7 @@ def correcting_a_verdict_at_the_look(rewrite):
         (dropping(2), 2, "starts from fix"),
         (dropping(7), 7, "starts from degraded"),
         (passing_a_failed_sample, 12, "says passed, but the gate differs"),
-        (thawing_by_an_unknown_step, 13, "state table does not allow"),
+        (thawing_by_an_unknown_step, 13, "is not a trail entry"),
         (losing_a_list_of_changed_labels, 3, "is missing"),
         (using_a_sample_twice, 7, "not fresh"),
         (leaving_the_error_out_of_the_holdout, 5, "other items than the split holds out"),

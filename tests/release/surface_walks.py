@@ -114,7 +114,9 @@ def shape(value, path=""):
 def _attributes(value):
     """Fields and properties alike, since a reader cannot tell them apart."""
     if isinstance(value, BaseModel):
-        names = [*type(value).model_fields, *(value.model_extra or ())]
+        # A finding that JSON has no key for is None, where the first release had no attribute.
+        keys = value.model_dump(warnings=False)
+        names = [n for n in type(value).model_fields if n in keys or getattr(value, n) is not None]
     elif dataclasses.is_dataclass(value):
         names = [field.name for field in dataclasses.fields(value)]
     else:

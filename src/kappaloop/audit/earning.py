@@ -70,7 +70,7 @@ def require_look(
 
 
 def _asked(rows: Sequence[Row]) -> list[Row]:
-    return [row._replace(verdict=None, votes=()) for row in rows]
+    return [row._replace(verdict=None, votes=(), identity="") for row in rows]
 
 
 def _require_certificate(

@@ -1,6 +1,6 @@
 """`probe`: does the judge follow length, position, chance or wording? It records nothing.
 
-Comparing the judge with itself needs no gold, so a recorded run is counted over all its items.
+Comparing the judge with itself needs no gold, so a recorded run is counted on all but the holdout.
 Whatever uses gold, names an item or makes a call stays on the calibration side.
 """
 
@@ -25,7 +25,7 @@ from kappaloop.judges.budget import Budget
 from kappaloop.loop.gate import point, to_pairs
 from kappaloop.loop.model import Model, fingerprint
 from kappaloop.loop.rows import Row
-from kappaloop.loop.visibility import visible
+from kappaloop.loop.visibility import is_held_out, visible
 from kappaloop.session.hints import hint
 from kappaloop.session.judging import adopt_judge, recall
 from kappaloop.session.results import Usage
@@ -143,6 +143,7 @@ def _pair(step: Step) -> dict[str, str]:
 
 
 def _recorded(step: Step, rows: Sequence[Row]) -> Answers:
+    rows = [row for row in rows if not is_held_out(step.sides, row.id)]
     if answers := {row.id: row.verdict for row in rows if row.verdict is not None}:
         return answers
     problem = "has no verdict on a labelled item. Save the judge's verdicts there (id,label)."

@@ -9,6 +9,8 @@ from kappaloop.exchange.formats.model import Imported, Options
 from kappaloop.exchange.formats.pairing import Paired
 from kappaloop.loop.rows import Row, group_numbers
 from kappaloop.loop.visibility import bound_for_holdout
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.unseen import waiting_rows
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.config import Config
 from kappaloop.workspace.gold import GOLD, LABELS, SAMPLES
@@ -24,7 +26,7 @@ class GoldDimension:
         """With the groups and weights that the workspace's items have."""
         rows = [self.rows.get(id_) or Row(id_, {}) for id_ in paired.ids]
         contents: dict[str, int] = {}
-        content = [contents.setdefault(row.content or row.keys[0], len(contents)) for row in rows]
+        content = [contents.setdefault(row.copy_key, len(contents)) for row in rows]
         return replace(
             paired,
             weight=np.array([row.weight for row in rows], float),
@@ -82,9 +84,14 @@ class EnclosingWorkspace:
         return fits[0] if len(fits) == 1 else None
 
     def hidden(self, own: GoldDimension | None) -> set[str]:
-        """The holdout, and the items that will join it when they are split."""
+        """The holdout, the items that may yet join it, and samples that wait to be measured."""
         sides = self.workspace.record.sides()
         config = own.config if own else self.workspace.dimension(self.workspace.names[0]).config
         items = self.workspace.items(GOLD, config.encoding) or {}
         declared = {id_: item.split for id_, item in items.items()}
-        return bound_for_holdout(sides, declared, list(own.rows.values()) if own else [])
+        rows = list(own.rows.values()) if own else []
+        views = [
+            DimensionView(self.workspace, n) for n in ([own.name] if own else self.workspace.names)
+        ]
+        waiting = {row.id for view in views for row in waiting_rows(view)}
+        return waiting | bound_for_holdout(sides, declared, rows, untuned=config.untuned)

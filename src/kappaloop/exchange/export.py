@@ -16,6 +16,7 @@ from kappaloop.loop.rows import Row
 from kappaloop.loop.visibility import is_held_out, visible
 from kappaloop.loop.wording import count, listing
 from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.unseen import waiting_rows
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.gold import GOLD
 from kappaloop.workspace.scale import Scale
@@ -144,9 +145,14 @@ def _from_file(view: DimensionView, path: Path, dimensions: int, hidden: set[str
     rows = {row.id: row for row in view.rows()}
     shown = {row.id for row in visible(sides, rows.values())}
     items, lines = view.items(), []
+    waiting = {row.id for row in waiting_rows(view)}
     for id_, verdict in given.items():
         declared = items[id_].split if id_ in items else None
-        if is_held_out(sides, id_, declared) or (id_ in rows and id_ not in shown):
+        if (
+            id_ in waiting
+            or is_held_out(sides, id_, declared)
+            or (id_ in rows and id_ not in shown)
+        ):
             hidden.add(id_)
             continue
         fields = items[id_].fields if id_ in shown else {}

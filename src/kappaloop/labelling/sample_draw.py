@@ -36,7 +36,7 @@ def content_keys(dimensions: Sequence[Dimension], item: Item) -> tuple[str, ...]
     keys = []
     for dimension in dimensions:
         with suppress(InputError):  # The item is then no part of that dimension.
-            keys.append(dimension.content(item))
+            keys += dimension.copy_keys(item)
     return tuple(filter(None, keys)) or (fingerprint(item.fields or item.id),)
 
 

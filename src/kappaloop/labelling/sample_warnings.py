@@ -6,6 +6,7 @@ from kappaloop.labelling.allocation import far_from
 from kappaloop.labelling.sample_draw import Drawing, Pick
 from kappaloop.loop.policy import SAMPLE_ITEMS
 from kappaloop.loop.rows import UNANSWERED
+from kappaloop.loop.visibility import is_held_out
 from kappaloop.loop.wording import count, listing
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.workspace.gold import GOLD, SAMPLES
@@ -34,7 +35,7 @@ def notes_on(
 
 
 def _mix(view: DimensionView, drawing: Drawing, added: Sequence[tuple[str, float]]) -> str | None:
-    """Gold's verdicts count as one total, so that none on the holdout can be told from it."""
+    """The holdout's verdicts stay out of this, since it may not have been measured."""
     if not drawing.mix or view.dimension.config.gate.mix:
         return None
     measured = view.standing.measured
@@ -43,9 +44,11 @@ def _mix(view: DimensionView, drawing: Drawing, added: Sequence[tuple[str, float
     verdicts |= {id_: verdict for id_, verdict in drawing.met.items() if verdict is not None}
     items = view.workspace.gold(view.name).items
     known = [
-        (v, item.weight) for id_, item in items.items() if (v := verdicts.get(id_)) is not None
+        (v, item.weight)
+        for id_, item in items.items()
+        if (v := verdicts.get(id_)) is not None and not is_held_out(view.sides, id_, item.split)
     ]
-    # The judged items stand for the rest of their gold, such as a holdout not yet looked at.
+    # The judged items stand for the rest of their gold, such as the holdout.
     scale = len(items) / (len(known) or 1)
     gold = [*((verdict, weight * scale) for verdict, weight in known), *added]
     if not known or not (far := far_from(drawing.mix, gold)):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from kappaloop.errors import Refused
-from kappaloop.loop.rows import Row
+from kappaloop.loop.rows import CALIBRATION, QUOTED, Row
 from kappaloop.loop.wording import listing
 
 PROMPT_PARTS = ("role", "rubric", "examples", "task", "prompt")
@@ -18,7 +18,7 @@ class Changes:
     new_items: int = 0
     relabelled: int = 0
     toward_judge: int = 0
-    """Gold labels that now equal the verdict that they used to contradict."""
+    """Calibration's gold labels that now equal the verdict that they used to contradict."""
 
 
 def compare(
@@ -54,7 +54,9 @@ def compare(
         if (old.ratings, old.adjudicated) != (new.ratings, new.adjudicated):
             names.add("labels")
             relabelled += old.gold != new.gold
-            toward_judge += old.gold != new.gold and new.gold in {old.verdict, new.verdict} - {None}
+            # A count on other sides would tell how their verdicts agree with gold.
+            if old.side in (CALIBRATION, QUOTED) and old.gold != new.gold:
+                toward_judge += new.gold in {old.verdict, new.verdict} - {None}
     order = (*JUDGE_PARTS, "policy", "labels", "items", "split", "verdicts")
     return Changes(sorted(names, key=order.index), len(current), relabelled, toward_judge)
 

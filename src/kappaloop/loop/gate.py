@@ -44,7 +44,7 @@ def to_pairs(policy: Policy, rows: Sequence[Row]) -> Pairs:
     gold = [code[str(row.gold)] for row in rows]
     judge = [code[r.verdict] if r.verdict else worst[g] for r, g in zip(rows, gold, strict=True)]
     contents: dict[str, int] = {}
-    content = [contents.setdefault(row.content or row.keys[0], len(contents)) for row in rows]
+    content = [contents.setdefault(row.copy_key, len(contents)) for row in rows]
     return Pairs(
         gold=np.array(gold, int),
         judge=np.array(judge, int),

@@ -5,14 +5,14 @@ and how they are labelled, whatever the dimension is called by now.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from kappaloop.loop.model import Model
-from kappaloop.loop.policy import FAILED_LOOKS
-from kappaloop.loop.rows import Row, keys_of
+from kappaloop.loop.policy import FAILED_LOOKS, SHARED_ITEMS
+from kappaloop.loop.rows import Row, is_intact, keys_of
 
 SAME_QUESTION = 0.9
 """Two dimensions ask one question if their gold is this alike where either has a rarer label."""
@@ -66,15 +66,23 @@ class History:
 def match(old: Sequence[Row], new: Sequence[Row], by_id: bool) -> list[tuple[Row, Row | None]]:
     """Each old row with its counterpart today. An id alone is trusted only if `by_id`."""
     ids = {row.id: row for row in new}
-    contents = {key: row for row in new if row.content for key in (row.content, row.item)}
+    copies = {key: row for row in new if row.copy_keys for key in (*row.copy_keys, row.item)}
 
     def counterpart(row: Row) -> Row | None:
         same = ids.get(row.id)
-        if same and (by_id or same.item == row.item or (row.content and _intact(row, same))):
+        if same and (by_id or same.item == row.item or {*row.copy_keys} & {*same.copy_keys}):
             return same
-        return (contents.get(row.content) or contents.get(row.item)) if row.content else None
+        return next(
+            (copies[key] for key in (*row.copy_keys[::-1], row.item) if key in copies), None
+        )
 
     return [(row, counterpart(row)) for row in old]
+
+
+def shared_with(
+    old: Sequence[Row], new: Sequence[Row], by_id: bool = False
+) -> list[tuple[Row, Row]]:
+    return [(was, now) for was, now in match(old, new, by_id) if now is not None]
 
 
 def history(
@@ -85,14 +93,14 @@ def history(
         own = look.dimension == name
         matched = match(look.rows, holdout, by_id=own and look.in_trail)
         shared = [(old, new) for old, new in matched if new is not None]
-        if not shared or not (own or _same_question(shared)):
+        if not shared or not (own or same_question(shared)):
             continue
         counted.append(look)
         if look.mark.spends:
             reasons.append(look.mark.spends)
         # A twin that lives on has its own labels, so a difference from it is no relabelling.
         elif look.mark.result == "failed" and (own or look.dimension not in configured):
-            if any(new is None or not _intact(old, new) for old, new in matched):
+            if any(new is None or not is_intact(old, new) for old, new in matched):
                 reasons.append("items were removed from it or edited after a failed look")
             elif any((old.gold, old.weight) != (new.gold, new.weight) for old, new in shared):
                 reasons.append("its items were relabelled or reweighted after a failed look")
@@ -118,13 +126,38 @@ def answers_rewritten(past: History, judges: Sequence[str], holdout: Sequence[Ro
     )
 
 
-def _intact(old: Row, new: Row) -> bool:
-    # New `inputs` alter only the first fingerprint, and new metadata only the second.
-    return old.content == new.content or old.item == new.item
+def same_question(shared: Sequence[tuple[Row, Row]]) -> bool:
+    """Whether two sets of gold labels on the same items say the same, whatever they are called."""
+    golds = [(str(old.gold), str(new.gold)) for old, new in shared]
+    usual = Counter(old for old, _ in golds).most_common(1)[0][0] if golds else ""
+
+    def alike(name: Callable[[str], str]) -> bool:
+        pairs = [(name(old).casefold(), new.casefold()) for old, new in golds]
+        telling = [old == new for old, new in pairs if {old, new} != {name(usual).casefold()}]
+        return bool(pairs) and sum(telling) >= SAME_QUESTION * len(telling)
+
+    names = renaming(shared)
+    # On a few items, any two questions have a renaming that fits.
+    return alike(str) or (len(golds) >= SHARED_ITEMS and alike(lambda old: names.get(old, "")))
 
 
-def _same_question(shared: Sequence[tuple[Row, Row]]) -> bool:
-    golds = [(str(old.gold).casefold(), str(new.gold).casefold()) for old, new in shared]
-    usual = Counter(old for old, _ in golds).most_common(1)[0][0]
-    telling = [old == new for old, new in golds if (old, new) != (usual, usual)]
-    return sum(telling) >= SAME_QUESTION * len(telling)
+def renaming(shared: Sequence[tuple[Row, Row]]) -> dict[str, str]:
+    """What each old label is called today: the label that its items most often have."""
+    names: dict[str, str] = {}
+    pairs = sorted((str(old.gold), str(new.gold)) for old, new in shared)
+    for (old, new), _ in Counter(pairs).most_common():
+        if old not in names and new not in names.values():
+            names[old] = new
+    return names
+
+
+def renamed(row: Row, names: Mapping[str, str]) -> Row:
+    def name(label: str | None) -> str | None:
+        return label and names.get(label, label)
+
+    return row._replace(
+        ratings={rater: names.get(label, label) for rater, label in row.ratings.items()},
+        adjudicated=name(row.adjudicated),
+        verdict=name(row.verdict),
+        votes=tuple(map(name, row.votes)),
+    )

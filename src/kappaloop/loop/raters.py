@@ -24,7 +24,7 @@ def rater_agreement(policy: Policy, rows: Sequence[Row]) -> RaterAgreement | Non
     code = {label: index for index, label in enumerate(policy.labels)}
     # A pasted copy is no new evidence that the raters agree.
     shared = {
-        (row.content or row.id, *sorted(row.ratings.items())): row.ratings
+        (row.copy_key, *sorted(row.ratings.items())): row.ratings
         for row in rows
         if len(row.ratings) > 1
     }.values()

@@ -41,6 +41,8 @@ class Row(NamedTuple):
     """A fingerprint of its `group` field, where it has one."""
     votes: tuple[str | None, ...] = ()
     """Where the judge is a panel, each member's verdict."""
+    identity: str = ""
+    """Equal for copies of an item, whatever their spacing, letter case or Unicode form."""
 
     @property
     def answers(self) -> tuple[str | None, ...]:
@@ -60,7 +62,17 @@ class Row(NamedTuple):
     @property
     def keys(self) -> list[str]:
         """Rows that share a key are one group."""
-        return [key for key in (f"id:{self.id}", self.content, self.group) if key]
+        return [key for key in (f"id:{self.id}", *self.copy_keys, self.group) if key]
+
+    @property
+    def copy_keys(self) -> list[str]:
+        """Rows that share one are the same item. The first release's rows have no identity."""
+        return [key for key in (self.identity, self.content) if key]
+
+    @property
+    def copy_key(self) -> str:
+        """Equal for copies, among rows that were read together."""
+        return self.identity or self.content or f"id:{self.id}"
 
 
 FIRST_COLUMNS = (
@@ -80,6 +92,15 @@ def later_values(row: Row) -> dict[str, object]:
 def as_stored(row: Row) -> list[object]:
     """What a fingerprint takes of a row. A new field changes it only for rows that use it."""
     return [*_first_values(row), *filter(None, [later_values(row)])]
+
+
+def is_intact(old: Row, new: Row) -> bool:
+    """Whether an item is as it was. New `inputs` or new metadata alone are no edit."""
+    if old.item == new.item:
+        return True
+    if old.content or new.content:
+        return old.content == new.content
+    return not old.identity or old.identity == new.identity
 
 
 def is_majority(votes: Any, total: Any) -> Any:

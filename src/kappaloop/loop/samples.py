@@ -8,6 +8,11 @@ from kappaloop.loop.policy import SAMPLE_ITEMS, SAMPLE_REPEATS, Policy
 from kappaloop.loop.rows import Row
 from kappaloop.loop.wording import count
 
+NO_INPUTS = (
+    " The config names no `inputs`, so an item is known by its fields, other than those in "
+    "`slices` and `group`."
+)
+
 
 def require_fresh(name: str, rows: Sequence[Row], known: set[str]) -> None:
     """`known` has the keys of gold and of earlier samples."""
@@ -22,12 +27,13 @@ def require_fresh(name: str, rows: Sequence[Row], known: set[str]) -> None:
             f"sample {name} reuses {count(reused, 'id')} from gold or an earlier sample. "
             "Replace those items with fresh ones from production."
         )
-    contents = [row.content for row in rows if row.content]
-    repeats = len(contents) - len(set(contents) - known)
+    repeats = len(rows) - len({row.copy_key for row in rows if known.isdisjoint(row.copy_keys)})
     if repeats > SAMPLE_REPEATS * len(rows):
         raise Refused(
             f"{repeats} of the {len(rows)} items in sample {name} repeat known inputs, which is "
             f"over {SAMPLE_REPEATS:.0%}. Replace them with fresh ones from production."
+            + NO_INPUTS
+            * (not rows[0].content)
         )
 
 

@@ -42,5 +42,5 @@ def _group_weights(rows: Sequence[Row]) -> list[float]:
     """As in the interval, copies of an item count once, at their mean weight."""
     groups: dict[int, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for number, row in zip(group_numbers(rows), rows, strict=True):
-        groups[number][row.content or row.keys[0]].append(row.weight)
+        groups[number][row.copy_key].append(row.weight)
     return [math.fsum(map(fmean, items.values())) for items in groups.values()]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from kappaloop.loop.rows import (
     CALIBRATION,
     HOLDOUT,
+    SAMPLE,
     Row,
 )
 from kappaloop.loop.sides import Sides
@@ -21,7 +22,7 @@ def visible(sides: Sides, rows: Iterable[Row]) -> list[Row]:
         row
         for row in rows
         if sides.side.get(row.id, CALIBRATION if row.sample else "") == CALIBRATION
-        and row.content not in hidden
+        and hidden.isdisjoint(row.copy_keys)
     ]
 
 
@@ -41,25 +42,38 @@ def tunable(sides: Sides, rows: Iterable[Row]) -> list[Row]:
     return [row for row in visible(sides, rows) if hidden.isdisjoint(sides.keys.get(row.id, ()))]
 
 
-def unseen_keys(sides: Sides, gold: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """The keys that are held out or may yet be, each with which. `gold` has ids with contents."""
+def unseen_keys(
+    sides: Sides, gold: Iterable[tuple[str, str]], waiting: Iterable[Row] = ()
+) -> dict[str, str]:
+    """The keys of items that are evidence or may yet be, each with which.
+
+    `gold` pairs ids with copy keys, and `waiting` has the samples that are yet to be measured.
+    """
     unseen = dict.fromkeys(sides.keys_on(HOLDOUT), HOLDOUT)
-    for id_, content in gold:
+    for id_, copy_key in gold:
         if (side := sides.side.get(id_, UNSPLIT)) != CALIBRATION:
-            for key in filter(None, (f"id:{id_}", content)):
+            for key in filter(None, (f"id:{id_}", copy_key)):
                 unseen.setdefault(key, side)
+    for row in waiting:
+        unseen |= dict.fromkeys({f"id:{row.id}", *row.copy_keys} - unseen.keys(), SAMPLE)
     return unseen
 
 
 def bound_for_holdout(
-    sides: Sides, declared: Mapping[str, str | None], rows: Sequence[Row]
+    sides: Sides, declared: Mapping[str, str | None], rows: Sequence[Row], *, untuned: bool
 ) -> set[str]:
-    """The ids of the holdout, and of the items that will join it when they are dealt."""
+    """The ids of the holdout, and of the items that may join it when they are dealt.
+
+    Before the first split there is no holdout, unless the judge is `untuned` and all gold is one.
+    """
     ids = {id_ for id_ in {*sides.side, *declared} if is_held_out(sides, id_, declared.get(id_))}
+    if sides.side or untuned:
+        undealt = (row for row in rows if not row.sample and row.id not in sides.side)
+        ids |= {row.id for row in undealt if row.declared != CALIBRATION}
     keys = sides.keys_on(HOLDOUT).union(*(row.keys for row in rows if row.id in ids))
     for row in rows:
         seen = row.sample or sides.side.get(row.id) == CALIBRATION
-        if row.content in keys or not (seen or keys.isdisjoint(row.keys)):
+        if not keys.isdisjoint(row.copy_keys if seen else row.keys):
             ids.add(row.id)
     return ids
 

@@ -20,7 +20,7 @@ from kappaloop.loop.rows import (
 )
 from kappaloop.loop.standing import Spent
 from kappaloop.loop.visibility import gives_away
-from kappaloop.loop.wording import count
+from kappaloop.loop.wording import count, listing
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.step import Step
 
@@ -49,6 +49,7 @@ def place(step: Step, rows: Sequence[Row], *, assign: bool) -> Placement:
     quoted = step.quotes()
     past = past_of_holdout()
     if assign and any(row.id not in sides.side for row in rows):
+        _require_told_apart(step, rows)
         _assign(step, rows, quoted, reserve=bool(past.spent))
         past = past_of_holdout()
     if past.spent and not standing.spent:
@@ -108,6 +109,21 @@ def spent_refusal(step: Step, rows: Sequence[Row], reason: str) -> Refused:
         f"the holdout is spent: {reason}. A new one needs {needed} new groups; {reserved} are "
         f"reserved and {max(needed - reserved, 0)} are missing. {way}"
     )
+
+
+def _require_told_apart(step: Step, rows: Sequence[Row]) -> None:
+    """Without `inputs`, fields that only describe an item would make copies of unlike ones."""
+    dimension, groups = step.dimension, count_groups(rows)
+    if dimension.inputs or groups >= dimension.config.gate.min_items:
+        return
+    if count_groups([row._replace(identity="") for row in rows]) >= 2 * groups:
+        fields = sorted({name for i in step.items().values() for name in dimension.identifying(i)})
+        raise Refused(
+            f"gold's {count(len(rows), 'item')} are {count(groups, 'group')} of copies. The config "
+            f"names no `inputs`, so items are told apart by these fields: {listing(fields)}. Add "
+            "items that differ or, if those fields only describe an item, list them in `slices` "
+            f"in configs/{step.name}.toml."
+        )
 
 
 def _assign(step: Step, rows: Sequence[Row], quoted: dict[str, list[str]], reserve: bool) -> None:

@@ -109,6 +109,9 @@ def judged(step: Step, rows: Sequence[Row], side: str, folder: str = GOLD) -> li
     require_complete(step, rows, folder)
     require_own_verdicts(step, rows, folder)
     if not step.judge.live:
+        dealing = step.standing.sides != step.trail.standing.sides
+        if step.options.dry_run and (side != CALIBRATION or dealing):
+            raise DryRun  # Evidence is read only by a step that records it.
         return list(rows)
     rows = recall(step, rows)
     items = step.items() if folder == GOLD else step.workspace.gold(step.name, folder).items

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from kappaloop.errors import InputError, Refused
-from kappaloop.loop.rows import Row
+from kappaloop.files.tables import read_rows
+from kappaloop.loop.rows import Row, rater_counts
 from kappaloop.loop.visibility import nameable, visible
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.entry import Entry
 from kappaloop.record.events import Vouched
 from kappaloop.session.step import Step
 from kappaloop.workspace.dimension import Setup
-from kappaloop.workspace.gold import GOLD
+from kappaloop.workspace.gold import ADJUDICATED, GOLD, LABELS
 
 _OUR_FINGERPRINT = re.compile(r"[0-9a-f]{32}")
 
@@ -35,6 +37,7 @@ def require_complete(step: Step, rows: Sequence[Row], folder: str) -> None:
                 "exports them."
             )
             raise InputError.at(path, None, problem)
+        _require_no_labels(step, path, rows, folder)
         verdicts = step.filed(file)
         whose = f" in {path.name}" if source.member else ""
         if extra := len(verdicts.keys() - {row.id for row in rows}):
@@ -42,9 +45,23 @@ def require_complete(step: Step, rows: Sequence[Row], folder: str) -> None:
                 f"Ignored{whose}: {count(extra, 'verdict')} on ids with no gold label."
             )
         off_scale = [row for row in rows if row.id in verdicts and verdicts[row.id].raw]
-        strays = visible(step.readable_sides, off_scale)
+        strays = [] if step.options.dry_run else visible(step.readable_sides, off_scale)
         if shown := [f"{row.id} ({verdicts[row.id].raw[:20]!r})" for row in strays]:
             step.notes.append(f"Off the scale{whose}, and so unanswered: {listing(shown)}.")
+
+
+def _require_no_labels(step: Step, path: Path, rows: Sequence[Row], folder: str) -> None:
+    """Gold agrees with itself, so neither its files nor a copy of them can stand for a judge."""
+    own = [(step.workspace.root / folder / name).resolve() for name in (LABELS, ADJUDICATED)]
+    cells = read_rows(path, ["id"], ["rater"], encoding=step.dimension.config.encoding)
+    raters = {rater.casefold() for _, (_, rater) in cells} & rater_counts(rows).keys()
+    if raters or path.resolve() in own:
+        whose = f" by {listing(sorted(raters))}" if raters else ""
+        problem = (
+            f"holds gold's own labels{whose}, and no judge's verdicts. Set `verdicts` in "
+            f"configs/{step.name}.toml to a file of the judge's answers (id,label)."
+        )
+        raise InputError.at(path, None, problem)
 
 
 def _named(step: Step, rows: Sequence[Row]) -> str:

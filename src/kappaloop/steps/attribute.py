@@ -203,7 +203,7 @@ def _accept_demotion(step: Step) -> None:
     joined = [row._replace(side=CALIBRATION) for row in step.objects.rows(sample.rows)]
     for row in joined:
         # Its group key stays out: other dimensions were not tuned on this sample.
-        step.sides.put(row.id, CALIBRATION, [row.content] if row.content else [])
+        step.sides.put(row.id, CALIBRATION, row.copy_keys)
     rows = step.objects.put_rows([*step.objects.rows(snapshot.rows), *joined])
     step.update(
         joined=(*step.standing.joined, sample),

@@ -52,6 +52,8 @@ def confirm(step: Step, *, anyway: bool = False) -> None:
             "Restore them or, if another prompt or model gave them, change the config to say so."
         )
     found = measure(config, rows, HOLDOUT)
+    if earlier and found.passed != (earlier.mark.result == "passed"):
+        earlier = None  # It was taken under other rules.
     noise = baseline(step, holdout, earlier) if found.passed else None
     if noise and noise.swapped:
         void(step, noise.swapped)
@@ -92,7 +94,8 @@ def _basis(step: Step, rows: Sequence[Row]) -> str:
     setup = step.dimension.setup
     covered = [r._replace(verdict=None) for r in rows] if step.judge.live else rows
     standing = step.standing
-    stored = [as_stored(row) for row in sorted(covered, key=lambda row: row.id)]
+    # The identity follows from the item, and the first release's looks have none.
+    stored = [as_stored(r._replace(identity="")) for r in sorted(covered, key=lambda row: row.id)]
     return fingerprint([setup.parts(), standing.swaps, standing.weights, stored])
 
 

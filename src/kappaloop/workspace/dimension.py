@@ -13,6 +13,7 @@ from kappaloop.loop.changes import JUDGE_PARTS
 from kappaloop.loop.model import Stored, fingerprint
 from kappaloop.loop.standing import Standing
 from kappaloop.workspace.config import Config, read_config
+from kappaloop.workspace.identity import identity
 from kappaloop.workspace.items import Item
 from kappaloop.workspace.prompt import Prompt
 from kappaloop.workspace.scale import Scale
@@ -167,6 +168,25 @@ class Dimension:
             return ""
         shown = self.shown(item)
         return fingerprint({k: v if isinstance(v, str) else [v.digest] for k, v in shown.items()})
+
+    def identifying(self, item: Item) -> list[str]:
+        """The fields that tell an item from others: its inputs, or all but its slices and group."""
+        describing = {*self.config.slices, self.config.group}
+        return self.inputs or [name for name in item.fields if name not in describing]
+
+    def identity(self, item: Item) -> str:
+        """Equal for copies, which `content` may tell apart. Empty where no field identifies it."""
+        shown = self.shown(item)
+        return identity(
+            {
+                name: own.digest if isinstance(own := shown[name], Image) else item.fields[name]
+                for name in self.identifying(item)
+            }
+        )
+
+    def copy_keys(self, item: Item) -> list[str]:
+        """As its row would have them."""
+        return [key for key in (self.identity(item), self.content(item)) if key]
 
     def digest(self, item: Item) -> str:
         """A fingerprint of all the item's fields, and of its images' bytes."""

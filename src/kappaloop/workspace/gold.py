@@ -137,14 +137,14 @@ def read_gold(
     chosen = [items[id_] for id_ in sorted(labels.where)]
     if not sample:
         _require_fields(dimension, chosen)
-    return Gold(items, labels, [_row(dimension, item, labels, sample) for item in chosen])
+    return Gold(items, labels, [row_of(dimension, item, labels, sample) for item in chosen])
 
 
 def _labelled(id_: str, labels: Labels) -> Row:
     return Row(id_, labels.ratings.get(id_, {}), labels.adjudicated.get(id_))
 
 
-def _row(dimension: Dimension, item: Item, labels: Labels, sample: str) -> Row:
+def row_of(dimension: Dimension, item: Item, labels: Labels, sample: str) -> Row:
     config = dimension.config
     group = spell(item.fields.get(config.group)) if config.group else ""
     return Row(
@@ -157,6 +157,7 @@ def _row(dimension: Dimension, item: Item, labels: Labels, sample: str) -> Row:
         sample=sample,
         item=dimension.digest(item),
         content=dimension.content(item),
+        identity=dimension.identity(item),
         group=group and fingerprint([config.group, group]),
     )
 
