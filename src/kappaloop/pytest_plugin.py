@@ -32,7 +32,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.fixture
 def kappaloop_gate(request: pytest.FixtureRequest) -> Callable[..., production.gate.Gating]:
-    """`kappaloop_gate(verdicts, *dimensions, min_pass_rate, require_certified=False)`.
+    """`kappaloop_gate(verdicts, *dimensions, **options)`, with `Workspace.gate`'s options.
 
     Fails the test where `kappaloop gate` would fail the build. The marker gives the defaults.
     """
@@ -41,13 +41,21 @@ def kappaloop_gate(request: pytest.FixtureRequest) -> Callable[..., production.g
     def gate(
         verdicts: str | PathLike[str],
         *dimensions: str,
-        min_pass_rate: float,
+        min_pass_rate: float | None = None,
+        corrected: bool = False,
+        baseline: str | PathLike[str] | None = None,
+        max_drop: float | None = None,
+        strict: bool = False,
         require_certified: bool = required,
     ) -> production.gate.Gating:
         result = _workspace(request.config).gate(
             verdicts,
             *dimensions or marked,
             min_pass_rate=min_pass_rate,
+            corrected=corrected,
+            baseline=baseline,
+            max_drop=max_drop,
+            strict=strict,
             require_certified=require_certified,
         )
         report.production.render_gating(page := report.page.Page(), result)

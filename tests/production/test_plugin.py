@@ -13,6 +13,15 @@ def test_good_rate(kappaloop_gate):
 def test_bad_rate(kappaloop_gate):
     kappaloop_gate("v.csv", min_pass_rate=0.9)
 
+def test_bad_bound(kappaloop_gate):
+    kappaloop_gate("v.csv", min_pass_rate=0.5, corrected=True)
+
+def test_undecided(kappaloop_gate):
+    kappaloop_gate("v.csv", baseline="v.csv", max_drop=0.01)
+
+def test_strict(kappaloop_gate):
+    kappaloop_gate("v.csv", baseline="v.csv", max_drop=0.01, strict=True)
+
 @judged
 def test_required_by_fixture(kappaloop_gate):
     kappaloop_gate("v.csv", min_pass_rate=0.5, require_certified=True)
@@ -69,7 +78,10 @@ def play(pytester, frozen, monkeypatch):
 
 def test_a_certified_judge_fails_tests(play):
     failed, excused, out = play()
-    assert (failed, excused) == (FAULTS | {"bad_rate", "own_assertion"}, set())
+    assert (failed, excused) == (
+        FAULTS | {"bad_rate", "bad_bound", "strict", "own_assertion"},
+        set(),
+    )
     assert "advisory results" not in out
 
 

@@ -329,14 +329,24 @@ class Workspace:
         self,
         verdicts: StrPath,
         *dimensions: str,
-        min_pass_rate: float,
+        min_pass_rate: float | None = None,
+        corrected: bool = False,
+        baseline: StrPath | None = None,
+        max_drop: float | None = None,
+        strict: bool = False,
         require_certified: bool = False,
     ) -> production.gate.Gating:
-        """Exit code 1 if a judge that may gate passed too few items. Any other only reports."""
-        files, path = self._read(), self._input(verdicts)
-        return production.gate.gate(
-            files, path, dimensions, min_pass_rate, require_certified=require_certified
+        """Exit code 1 if a judge that may gate passed too few items. Any other only reports.
+
+        `corrected` holds the corrected rate's lower bound to `min_pass_rate`. With `baseline`, the
+        verdicts on an earlier release, a drop that is surely over `max_drop` fails too; with
+        `strict`, so does one that may be.
+        """
+        old = self._input(baseline) if baseline else None
+        terms = production.gate.Terms(
+            min_pass_rate, corrected, old, max_drop, strict, require_certified
         )
+        return production.gate.gate(self._read(), self._input(verdicts), dimensions, terms)
 
     # Improve
 

@@ -20,10 +20,24 @@ ASK, JUDGE = "Ask", "Judge"
 def gate(
     ctx: typer.Context,
     verdicts: Annotated[Path, typer.Argument(help="A file with the columns id and label.")],
-    min_pass_rate: Annotated[
-        float, typer.Option(metavar="RATE", help="The share that must pass, from 0 to 1.")
-    ],
     dimensions: Dimensions = None,
+    min_pass_rate: Annotated[
+        float | None, typer.Option(metavar="RATE", help="The share that must pass, from 0 to 1.")
+    ] = None,
+    corrected: Annotated[
+        bool,
+        typer.Option("--corrected", help="The corrected rate's lower bound must reach that share."),
+    ] = False,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The verdicts on the earlier release.")
+    ] = None,
+    max_drop: Annotated[
+        float | None,
+        typer.Option(metavar="D", help="How far the pass rate may fall from it, such as 0.03."),
+    ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Also fail if the drop may be larger than that.")
+    ] = False,
     require_certified: Annotated[
         bool, typer.Option("--require-certified", help="Fail if the result is only advisory.")
     ] = False,
@@ -34,6 +48,10 @@ def gate(
         verdicts,
         *dimensions or (),
         min_pass_rate=min_pass_rate,
+        corrected=corrected,
+        baseline=baseline,
+        max_drop=max_drop,
+        strict=strict,
         require_certified=require_certified,
     )
     finish(ctx, result, as_json, report.production.render_gating)

@@ -1,18 +1,23 @@
 """`gate`: verdicts fail a build only if they are those of a judge that may gate."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from kappaloop.errors import InputError
 from kappaloop.files.tables import read_rows
 from kappaloop.loop.model import Model
+from kappaloop.loop.release import stops_release
 from kappaloop.loop.standing import Certificate
 from kappaloop.loop.wording import count, listing
+from kappaloop.production.answers import Answer
+from kappaloop.production.baseline import AgainstBaseline, against_baseline
 from kappaloop.production.pass_rates import Tally, certified_rows, other_served, tally
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.status import check
 from kappaloop.session.workspace_files import WorkspaceFiles
+from kappaloop.workspace.dimension import Dimension
 from kappaloop.workspace.items import _weight
 from kappaloop.workspace.verdicts import read_verdicts
 
@@ -23,14 +28,19 @@ class Gated(Tally):
     """The rate is only reported: the judge may not gate, or these verdicts are not its."""
     reason: str
     passed: bool
-    """Whether the pass rate reaches the minimum."""
+    """Whether the pass rate reaches the minimum, and the baseline does not stop the release."""
     blocks: bool
+    baseline: AgainstBaseline | None
     notes: list[str]
     next: str
 
 
 class Gating(Model):
-    min_pass_rate: float
+    min_pass_rate: float | None
+    on_corrected: bool
+    """The minimum is for the corrected rate's lower bound."""
+    max_drop: float | None
+    strict: bool
     dimensions: dict[str, Gated]
     notes: list[str]
     exit_code: int
@@ -44,24 +54,65 @@ class _Stated(NamedTuple):
     fingerprint: str
     served: str
     content: str
+    group: str
     weight: float
 
 
-def gate(
-    workspace: WorkspaceFiles,
-    path: Path,
-    names: Sequence[str],
-    minimum: float,
-    *,
-    require_certified: bool,
-) -> Gating:
-    if not 0 <= minimum <= 1:
-        raise InputError(f"--min-pass-rate is {minimum}. Give a share from 0 to 1, such as 0.9.")
-    files = _Files(path)
+@dataclass(frozen=True)
+class Terms:
+    """What a release must meet."""
+
+    min_pass_rate: float | None
+    corrected: bool
+    baseline: Path | None
+    max_drop: float | None
+    strict: bool
+    require_certified: bool
+
+    def __post_init__(self) -> None:
+        minimum, drop = self.min_pass_rate, self.max_drop
+        if minimum is not None and not 0 <= minimum <= 1:
+            problem = f"--min-pass-rate is {minimum}. Give a share from 0 to 1, such as 0.9."
+        elif drop is not None and not 0 <= drop < 1:
+            problem = f"--max-drop is {drop}. Give a share under 1, such as 0.03 for 3 points."
+        elif self.baseline and drop is None:
+            problem = "--baseline needs --max-drop: how far the pass rate may fall, such as 0.03."
+        elif not self.baseline and (drop is not None or self.strict):
+            flag = "--strict" if drop is None else "--max-drop"
+            problem = f"{flag} needs --baseline FILE, with the verdicts on the earlier release."
+        elif minimum is None and self.corrected:
+            problem = "--corrected needs --min-pass-rate. A drop is always corrected."
+        elif minimum is None and not self.baseline:
+            problem = "give --min-pass-rate RATE, or --baseline FILE with --max-drop D, or both."
+        else:
+            return
+        raise InputError(problem)
+
+    def reached_by(self, counted: Tally) -> bool:
+        rate = gated_rate(counted, corrected=self.corrected)
+        return self.min_pass_rate is None or (rate is not None and rate >= self.min_pass_rate)
+
+
+def gate(workspace: WorkspaceFiles, path: Path, names: Sequence[str], terms: Terms) -> Gating:
+    files, old = _Files(path), _Files(terms.baseline) if terms.baseline else None
     chosen, notes = (workspace.select(names), []) if names else _applicable(workspace, files)
-    found = {name: _gate(workspace, name, files, minimum, require_certified) for name in chosen}
-    blocked = any(gated.blocks for gated in found.values())
-    return Gating(min_pass_rate=minimum, dimensions=found, notes=notes, exit_code=int(blocked))
+    found = {name: _gate(workspace, name, files, old, terms) for name in chosen}
+    return Gating(
+        min_pass_rate=terms.min_pass_rate,
+        on_corrected=terms.corrected,
+        max_drop=terms.max_drop,
+        strict=terms.strict,
+        dimensions=found,
+        notes=notes,
+        exit_code=int(any(gated.blocks for gated in found.values())),
+    )
+
+
+def gated_rate(counted: Tally, *, corrected: bool) -> float | None:
+    """The figure that must reach the minimum."""
+    if not corrected:
+        return counted.pass_rate
+    return counted.corrected.interval[0] if counted.corrected else None
 
 
 class _Files:
@@ -74,13 +125,25 @@ class _Files:
         if encoding not in self._read:
             rows = read_rows(self.path, ("id", "label"), _Stated._fields[1:], encoding=encoding)
             self._read[encoding] = [
-                _Stated(id_, named.casefold(), made, served, content, _weight(w, self.path, line))
-                for line, (id_, _, named, made, served, content, w) in rows
+                _Stated(id_, named.casefold(), made, served, seen, group, _weight(w, self.path, at))
+                for at, (id_, _, named, made, served, seen, group, w) in rows
             ]
         if not self._read[encoding]:
             problem = "holds no verdict, so there is no pass rate. Check the step that wrote it."
             raise InputError.at(self.path, None, problem)
         return self._read[encoding]
+
+    def about(self, dimension: Dimension) -> tuple[list[_Stated], list[Answer]]:
+        """The dimension's rows, and one answer for each id among them."""
+        name, config = dimension.name, dimension.config
+        rows = [r for r in self.stated(config.encoding) if r.dimension in ("", name.casefold())]
+        if not (verdicts := read_verdicts(self.path, name, dimension.scale, config.encoding)):
+            problem = f"holds no verdict for {name}. Check the file and the name."
+            raise InputError.at(self.path, None, problem)
+        return rows, [
+            Answer(i, verdicts[i].label, row.weight, row.content, row.group if config.group else "")
+            for i, row in {row.id: row for row in rows}.items()
+        ]
 
 
 def _applicable(workspace: WorkspaceFiles, files: _Files) -> tuple[list[str], list[str]]:
@@ -100,9 +163,9 @@ def _applicable(workspace: WorkspaceFiles, files: _Files) -> tuple[list[str], li
 
 
 def _gate(
-    workspace: WorkspaceFiles, name: str, files: _Files, minimum: float, required: bool
+    workspace: WorkspaceFiles, name: str, files: _Files, old: _Files | None, terms: Terms
 ) -> Gated:
-    dimension, path = workspace.dimension(name), files.path
+    dimension = workspace.dimension(name)
     config = dimension.config
     if config.positive is None:
         problem = (
@@ -110,26 +173,36 @@ def _gate(
             f"of {config.labels}. That changes the policy, so a frozen judge is measured again."
         )
         raise InputError.at(workspace.root / f"configs/{name}.toml", None, problem)
-    rows = [row for row in files.stated(config.encoding) if row.dimension in ("", name.casefold())]
-    if not (verdicts := read_verdicts(path, name, dimension.scale, config.encoding)):
-        raise InputError.at(
-            path, None, f"holds no verdict for {name}. Check the file and the name."
-        )
+    rows, answers = files.about(dimension)
     status = check(workspace, [name]).dimensions[name]
     view = DimensionView(workspace, name) if status.may_gate else None
-    unfit = _unfit(view, status.certificate, rows) if view and status.certificate else status.reason
-    weights = {row.id: row.weight for row in rows}
-    answers = [(verdict.label, weights[id_]) for id_, verdict in verdicts.items()]
+
+    def why_unfit(own: Sequence[_Stated]) -> str | None:
+        certificate = status.certificate
+        return _unfit(view, certificate, own) if view and certificate else status.reason
+
+    unfit, compared, old_unfit = why_unfit(rows), None, None
     counted = tally(config, answers, None if unfit else view)
-    passed = (counted.pass_rate or 0) >= minimum
+    passed = terms.reached_by(counted)
     notes = [status.error] if status.error else []
-    if not unfit and not all(row.fingerprint for row in rows):
+    if old and terms.max_drop is not None:
+        old_rows, old_answers = old.about(dimension)
+        old_unfit, rows = why_unfit(old_rows), [*rows, *old_rows]
+        certified = None if unfit or old_unfit else view
+        compared = against_baseline(config, old_answers, answers, terms.max_drop, certified)
+        passed = passed and not stops_release(compared.answer, strict=terms.strict)
+    if old_unfit and not unfit:
+        notes.append(
+            f"The certificate does not cover the baseline: {old_unfit}. Judge the earlier "
+            "release again with the certified judge."
+        )
+    elif not unfit and not all(row.fingerprint for row in rows):
         notes.append(
             "These verdicts came from outside with no fingerprint, and are taken on trust to be "
             f"those of {config.judge.model} {status.version}."
         )
     command = status.next
-    if status.may_gate and unfit and workspace.judge(name).live:
+    if status.may_gate and (unfit or old_unfit) and workspace.judge(name).live:
         command = f"kappaloop judge ITEMS {name} --output VERDICTS"
     elif status.may_gate:
         command = f"kappaloop status {name}"
@@ -139,7 +212,8 @@ def _gate(
         advisory=bool(unfit),
         reason=unfit or status.reason,
         passed=passed,
-        blocks=required if unfit else not passed,
+        blocks=(terms.require_certified and bool(unfit or old_unfit)) or not (unfit or passed),
+        baseline=compared,
         notes=notes,
         next=command,
     )

@@ -10,6 +10,7 @@ from shlex import quote
 from typing import Any
 
 from kappaloop.errors import InputError, Refused
+from kappaloop.files.cells import spell
 from kappaloop.files.writing import csv_text, write_atomic
 from kappaloop.judges.budget import Budget
 from kappaloop.judges.judge_run import JudgeRun
@@ -19,6 +20,7 @@ from kappaloop.loop.model import Model
 from kappaloop.loop.rows import HOLDOUT
 from kappaloop.loop.visibility import UNSPLIT, is_held_out, unseen_keys
 from kappaloop.loop.wording import count, listing
+from kappaloop.production.answers import Answer
 from kappaloop.production.gate import outside_corpus
 from kappaloop.production.output import JSONL, jsonl_text, require_output
 from kappaloop.production.pass_rates import Tally, other_served, tally
@@ -197,7 +199,11 @@ def _summary(job: _Job, verdicts: Mapping[str, Verdict], foreseen: Usage | None)
         notes.append(f"{model} is a floating alias: the model behind it can change.")
     if foreseen:
         notes.append("This was a dry run: nothing was asked or written.")
-    answers = [(verdicts[item.id].label, item.weight) for item in job.items if verdicts]
+    answers = [
+        Answer(item.id, verdicts[item.id].label, item.weight, _content(view, item))
+        for item in job.items
+        if verdicts
+    ]
     return Judged(
         **dict(tally(view.dimension.config, answers, view if covered else None)),
         may_gate=status.may_gate,
@@ -210,6 +216,7 @@ def _summary(job: _Job, verdicts: Mapping[str, Verdict], foreseen: Usage | None)
 
 
 def _row(job: _Job, item: Item, verdict: Verdict) -> dict[str, Any]:
+    group = job.view.dimension.config.group
     return {
         "id": item.id,
         "dimension": job.view.name,
@@ -220,6 +227,7 @@ def _row(job: _Job, item: Item, verdict: Verdict) -> dict[str, Any]:
         "served_fingerprint": verdict.served_fingerprint,
         "content": _content(job.view, item),
         "weight": item.weight,
+        **({"group": spell(item.fields.get(group))} if group else {}),
     }
 
 
@@ -227,7 +235,10 @@ def _write(output: Path, rows: Sequence[Mapping[str, Any]]) -> None:
     if output.suffix.lower() in JSONL:
         write_atomic(output, jsonl_text(rows))
     else:
-        write_atomic(output, csv_text(list(rows[0]), (list(row.values()) for row in rows)))
+        header = list(dict.fromkeys(key for row in rows for key in row))
+        write_atomic(
+            output, csv_text(header, ([row.get(key, "") for key in header] for row in rows))
+        )
 
 
 def _next(path: Path, names: Sequence[str], output: Path | None, found: dict[str, Judged]) -> str:

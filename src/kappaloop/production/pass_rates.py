@@ -3,18 +3,17 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from statistics import fmean
+from typing import Literal
 
-from kappaloop.loop.gate import to_pairs
 from kappaloop.loop.model import Model
 from kappaloop.loop.rows import HOLDOUT, Row, on
+from kappaloop.production.answers import Answer, answered_pairs, passing_codes, verdict_counts
+from kappaloop.production.own_labels import THE_HOLDOUT, own_labels
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.stats.rate import corrected_rate
+from kappaloop.stats.within_verdict import could_be_random, rate_within_verdicts
 from kappaloop.workspace.config import Config
 from kappaloop.workspace.verdicts import served_ids
-
-Answer = tuple[str | None, float]
-"""A verdict's label, and its item's weight."""
 
 
 class Corrected(Model):
@@ -23,6 +22,13 @@ class Corrected(Model):
     rate: float
     interval: tuple[float, float]
     confidence: float
+    method: Literal["within-verdict", "error-rates"]
+    """Within each verdict, where some of these very items have labels. Else by the error rates."""
+    labelled: int
+    sources: list[str]
+    """Where those labels are."""
+    assumed_random: bool
+    """kappaloop did not draw all of those items, and takes them for a random sample."""
 
 
 class Tally(Model):
@@ -37,15 +43,15 @@ class Tally(Model):
 
 def tally(config: Config, answers: Sequence[Answer], certified: DimensionView | None) -> Tally:
     """`certified` is the dimension, if its certificate covers these answers."""
-    counts, rate = Counter(label for label, _ in answers), None
+    counts, rate = Counter(answer.label for answer in answers), None
     if config.positive and answers:
-        passes = math.fsum(weight for label, weight in answers if label in config.passing)
-        rate = round(passes / math.fsum(weight for _, weight in answers), 12)
+        passes = math.fsum(a.weight for a in answers if a.label in config.passing)
+        rate = round(passes / math.fsum(answer.weight for answer in answers), 12)
     return Tally(
         n=len(answers),
         labels={label: counts[label] for label in config.labels},
         unanswered=counts[None],
-        weighted=len({weight for _, weight in answers}) > 1,
+        weighted=len({answer.weight for answer in answers}) > 1,
         positive=config.positive,
         pass_rate=rate,
         corrected=_corrected(certified, answers) if certified and rate is not None else None,
@@ -64,21 +70,27 @@ def other_served(view: DimensionView, served: set[str]) -> list[str]:
 
 
 def _corrected(view: DimensionView, answers: Sequence[Answer]) -> Corrected | None:
-    config = view.dimension.config
-    labels, positive = config.labels, [config.labels.index(label) for label in config.passing]
-    # κ scores no answer by its distance from gold, but production has no gold. The correction
-    # needs one rule on both sets, so on both it is the same failing label.
-    others = [label for label in labels if label not in config.passing]
-    failing = others[0] if 2 * fmean(positive) >= len(labels) else others[-1]
-    holdout = [r._replace(verdict=r.verdict or failing) for r in on(HOLDOUT, certified_rows(view))]
-    totals = dict.fromkeys(labels, 0.0)
-    for label, weight in answers:
-        totals[label or failing] += weight
-    # Scaled to Kish's effective size: a weight moves the shares, and adds no evidence.
-    scale = sum(totals.values()) / sum(weight**2 for _, weight in answers)
-    counts, confidence = [total * scale for total in totals.values()], config.gate.confidence
-    found = corrected_rate(to_pairs(config, holdout), counts, positive, confidence=confidence)
+    config, certified = view.dimension.config, certified_rows(view)
+    counts, confidence = verdict_counts(config, answers), config.gate.confidence
+    own = [
+        each
+        for each in own_labels(view, certified, {a.id: (a.label, a.content) for a in answers})
+        if each.drawn or could_be_random(answered_pairs(config, each.rows), counts)
+    ]
+    rows = [row for each in own for row in each.rows] or on(HOLDOUT, certified)
+    estimate = rate_within_verdicts if own else corrected_rate
+    found = estimate(
+        answered_pairs(config, rows), counts, passing_codes(config), confidence=confidence
+    )
     if found is None:
         return None
     rate, lower, upper = (round(value, 6) for value in found)
-    return Corrected(rate=rate, interval=(lower, upper), confidence=confidence)
+    return Corrected(
+        rate=rate,
+        interval=(lower, upper),
+        confidence=confidence,
+        method="within-verdict" if own else "error-rates",
+        labelled=len(rows),
+        sources=[each.source for each in own] or [THE_HOLDOUT],
+        assumed_random=not all(each.drawn for each in own),
+    )

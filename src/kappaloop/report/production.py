@@ -2,15 +2,17 @@
 
 from typing import TYPE_CHECKING
 
+from kappaloop import production
 from kappaloop.loop.wording import count, listing
 from kappaloop.report.page import Page, Style
 from kappaloop.report.status import usage_text
 
 if TYPE_CHECKING:
+    from kappaloop.production.baseline import AgainstBaseline, Drop
     from kappaloop.production.gate import Gated, Gating
     from kappaloop.production.items import Exported
     from kappaloop.production.judge import Judging
-    from kappaloop.production.pass_rates import Tally
+    from kappaloop.production.pass_rates import Corrected, Tally
 
 
 def render_exported(page: Page, exported: "Exported") -> None:
@@ -46,7 +48,9 @@ def render_gating(page: Page, gating: "Gating") -> None:
     for name, gated in gating.dimensions.items():
         page.gap()
         style: Style = "bad" if gated.blocks else "warn" if gated.advisory else "good"
-        page.say(f"{name}: {_headline(gated, gating.min_pass_rate)}", style, hang=2)
+        if style == "good" and gated.baseline and gated.baseline.answer == "undecided":
+            style = "warn"
+        page.say(f"{name}: {_headline(gated, gating)}", style, hang=2)
         with page.indented():
             if gated.advisory:
                 effect = "A certified judge is required" if gated.blocks else "This cannot block"
@@ -55,6 +59,8 @@ def render_gating(page: Page, gating: "Gating") -> None:
             else:
                 page.say(f"The judge may gate: {gated.reason}.")
             _tally(page, gated)
+            if gated.baseline:
+                _baseline(page, gated.baseline, gating)
             for note in gated.notes:
                 page.say(note, "warn")
             page.next(gated.next)
@@ -63,13 +69,30 @@ def render_gating(page: Page, gating: "Gating") -> None:
         page.say(note, "warn")
 
 
-def _headline(gated: "Gated", minimum: float) -> str:
-    rate = gated.pass_rate or 0
+def _headline(gated: "Gated", gating: "Gating") -> str:
+    parts = ["failed" if gated.blocks else "advisory" if gated.advisory else "passed"]
+    if gating.min_pass_rate is not None:
+        parts.append(_against_minimum(gated, gating.min_pass_rate, corrected=gating.on_corrected))
+    if gated.baseline and gating.max_drop is not None:
+        allowed = f"{100 * gating.max_drop:g} points"
+        parts.append(
+            {
+                "worse": f"worse than the baseline, by over {allowed}",
+                "no worse": f"no worse than the baseline, within {allowed}",
+                "undecided": f"undecided whether the pass rate fell by over {allowed}",
+            }[gated.baseline.answer]
+        )
+    return "; ".join(parts)
+
+
+def _against_minimum(gated: "Gated", minimum: float, *, corrected: bool) -> str:
+    if (rate := production.gate.gated_rate(gated, corrected=corrected)) is None:
+        return "there is no corrected pass rate"
     # Enough digits that a rate which falls short never reads as the minimum itself.
     digits = next((d for d in range(1, 10) if f"{rate:.{d}%}" != f"{minimum:.{d}%}"), 1)
-    relation = "reaches" if gated.passed else "is under"
-    outcome = "failed" if gated.blocks else "advisory" if gated.advisory else "passed"
-    return f"{outcome}; the pass rate, {rate:.{digits}%}, {relation} {minimum:.{digits}%}"
+    figure = "the corrected pass rate's lower bound" if corrected else "the pass rate"
+    relation = "reaches" if rate >= minimum else "is under"
+    return f"{figure}, {rate:.{digits}%}, {relation} {minimum:.{digits}%}"
 
 
 def _tally(page: Page, tally: "Tally") -> None:
@@ -90,6 +113,34 @@ def _tally(page: Page, tally: "Tally") -> None:
             f"({found.confidence * 100:g}% interval {lower:.1%} to {upper:.1%})",
             hang=2,
         )
+        with page.indented():
+            page.say(_method(found), "dim")
+
+
+def _method(found: "Corrected") -> str:
+    labels = f"{count(found.labelled, 'label')} in {listing(found.sources)}"
+    if found.method == "error-rates":
+        return f"By its error rates on {labels}, which are assumed to hold here."
+    trust = " Those are assumed to be a random sample of them." if found.assumed_random else ""
+    return f"Within each verdict, by the {labels}, which are of these very items.{trust}"
+
+
+def _baseline(page: Page, found: "AgainstBaseline", gating: "Gating") -> None:
+    def points(own: "Drop") -> str:
+        drop, lower, upper = (f"{100 * value:.1f}" for value in (own.drop, *own.interval))
+        return f"{drop} points ({found.confidence * 100:g}% interval {lower} to {upper})"
+
+    paired = f"{count(found.paired, 'id')} in both" if found.paired else "no id in both"
+    page.say(f"baseline: {found.pass_rate:.1%} of {found.n:,} pass; {paired} files", hang=2)
+    page.say(f"drop, as judged: {points(found.raw)}", hang=2)
+    if not found.corrected:
+        return
+    page.say(f"drop, corrected: {points(found.corrected)}", hang=2)
+    with page.indented():
+        page.say("This decides. It assumes that the judge errs alike on both releases.", "dim")
+    if found.answer == "undecided":
+        strict = "" if gating.strict else " --strict would fail this build."
+        page.say(f"More items, or the same ids in both files, narrow the interval.{strict}")
 
 
 def _sentence(text: str) -> str:

@@ -1,7 +1,7 @@
 """The production pass rate, corrected for the errors that the judge made on the holdout."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import RandomState
@@ -13,9 +13,76 @@ from kappaloop.stats.interval import SEED, gammas, tails
 from kappaloop.stats.pairs import Pairs
 from kappaloop.stats.units import Units, sums
 
-_DRAWS = 8_000
-_MOST_CLASSES = 5
-_FEWEST_ITEMS = 10
+DRAWS = 8_000
+MOST_CLASSES = 5
+FEWEST_ITEMS = 10
+_SINGULAR = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class JudgeErrors:
+    """How the judge answered each class of gold label. The first `p` classes pass."""
+
+    holdout: Pairs
+    classes: Ints
+    """Each label's class."""
+    p: int
+    merged: Pairs
+    """The holdout, in classes."""
+
+    @classmethod
+    def of(cls, holdout: Pairs, positive: int | Sequence[int]) -> "JudgeErrors | None":
+        """None without both kinds of gold, or for a judge no better than chance."""
+        gold = np.bincount(holdout.gold, minlength=holdout.k)
+        passing = np.isin(np.arange(holdout.k), positive)
+        if gold[passing].sum() in (0, gold.sum()):
+            return None
+        classes = np.zeros(holdout.k, dtype=np.int64)
+        classes[passing] = _classes(gold[passing])
+        p = int(classes.max()) + 1
+        classes[~passing] = p + _classes(gold[~passing])
+        k = int(classes.max()) + 1
+        merged = replace(holdout, gold=classes[holdout.gold], judge=classes[holdout.judge], k=k)
+        usable = np.linalg.det(_shares(merged.table())) > _SINGULAR
+        return cls(holdout, classes, p, merged) if usable else None
+
+    @property
+    def passes(self) -> Floats:
+        return np.asarray(np.arange(self.merged.k) < self.p, dtype=np.float64)
+
+    @property
+    def worth(self) -> Floats:
+        """What a verdict of each class adds to the corrected rate."""
+        return np.asarray(np.linalg.solve(_shares(self.merged.table()), self.passes), np.float64)
+
+    def draw(self, shares: Floats, rng: RandomState) -> tuple[Floats, Floats, Floats]:
+        """Draws of the holdout's table, of one imaginary false pass, and of one false failure.
+
+        `shares` are the verdict shares that the tables are to correct.
+        """
+        k, p = self.merged.k, self.p
+        units = Units.of(self.holdout, self.merged.cells)
+        table = units.table(k)
+        inverse = np.linalg.pinv(_shares(table))
+        gold = (shares @ inverse)[:, None] / table.sum(axis=1, keepdims=True)
+        slope = np.ravel(gold * (self.passes[:, None] - inverse @ self.passes))
+        units = units.pooled(slope[units.cell])
+        false_pass = np.zeros((k, k))
+        false_pass[p:, :p] = 1 / ((k - p) * p)
+        seen, over, under = (
+            drawn_tables(part, k, rng)
+            for part in (units, imaginary(units, false_pass), imaginary(units, false_pass.T))
+        )
+        return seen, over, under
+
+    def solve(self, tables: Floats, shares: Floats, otherwise: float) -> Floats:
+        """The passing share of gold, by table; `otherwise` where verdicts tell nothing."""
+        rates = _shares(tables).swapaxes(-1, -2)
+        usable = np.linalg.det(rates) > _SINGULAR
+        found = np.full(len(tables), otherwise)
+        gold = np.linalg.solve(rates[usable], shares[usable, :, None])
+        found[usable] = gold[:, : self.p, 0].sum(axis=1)
+        return found
 
 
 def corrected_rate(
@@ -32,65 +99,37 @@ def corrected_rate(
     1978). None with no verdicts, without both kinds of gold, or for a judge no better than chance.
     """
     counts = np.asarray(verdict_counts, dtype=np.float64)
-    gold = np.bincount(holdout.gold, minlength=holdout.k)
-    passing = np.isin(np.arange(holdout.k), positive)
-    if not counts.any() or gold[passing].sum() in (0, gold.sum()):
+    if not counts.any() or (errors := JudgeErrors.of(holdout, positive)) is None:
         return None
-    classes = np.zeros(holdout.k, dtype=np.int64)
-    classes[passing] = _classes(gold[passing])
-    p = int(classes.max()) + 1
-    classes[~passing] = p + _classes(gold[~passing])
-    k, said = int(classes.max()) + 1, sums(classes, counts)
-    merged = replace(holdout, gold=classes[holdout.gold], judge=classes[holdout.judge], k=k)
-    rate = float(_solve(merged.table()[None], said[None], p, np.nan)[0])
-    if np.isnan(rate):
-        return None
-    units = Units.of(holdout, merged.cells)
-    units = units.pooled(_slope(units.table(k), said, p)[units.cell])
+    said, passes, rng = sums(errors.classes, counts), errors.passes, RandomState(SEED)
+    rate = float(np.clip(_shares(said) @ errors.worth, 0, 1))
+    seen, over, under = errors.draw(_shares(said), rng)
+    drawn, one = rng.standard_gamma(said, (DRAWS, len(said))), rng.standard_exponential((DRAWS, 1))
     # One imaginary false pass lowers the lower bound; one false failure raises the upper.
-    false_pass = np.zeros((k, k))
-    false_pass[p:, :p] = 1 / ((k - p) * p)
-    rng = RandomState(SEED)
-    seen, over, under = (
-        _tables(part, k, rng)
-        for part in (units, imaginary(units, false_pass), imaginary(units, false_pass.T))
-    )
-    shares, one = rng.standard_gamma(said, (_DRAWS, k)), rng.standard_exponential((_DRAWS, 1))
-    passes = np.arange(k) < p
-    low = _solve(seen + over, shares + one * ~passes / (k - p), p, 0.0)
-    high = _solve(seen + under, shares + one * passes / p, p, 1.0)
-    lower, upper = tails(low, high, confidence)
+    low = errors.solve(seen + over, _shares(drawn + one * _shares(1 - passes)), 0.0)
+    high = errors.solve(seen + under, _shares(drawn + one * _shares(passes)), 1.0)
+    lower, upper = tails(np.clip(low, 0, 1), np.clip(high, 0, 1), confidence)
     return rate, min(lower, rate), max(upper, rate)
+
+
+def drawn_sums(units: Units, size: int, rng: RandomState) -> Floats:
+    """The weight in each of `size` cells, for each draw of the groups' weights."""
+    kinds = len(units.times)
+    cells = sums(units.kind * size + units.cell, units.weight, kinds * size).reshape(kinds, -1)
+    return np.asarray(gammas(units, DRAWS, rng).T @ cells)
+
+
+def drawn_tables(units: Units, k: int, rng: RandomState) -> Floats:
+    return drawn_sums(units, k * k, rng).reshape(-1, k, k)
 
 
 def _classes(gold: Ints) -> Ints:
     """Labels that all pass, or all fail, keep a class each, but the rare ones share the last."""
-    last = int(np.clip((gold >= _FEWEST_ITEMS).sum(), 1, _MOST_CLASSES)) - 1
+    last = int(np.clip((gold >= FEWEST_ITEMS).sum(), 1, MOST_CLASSES)) - 1
     classes = np.zeros(len(gold), dtype=np.int64)
     classes[np.argsort(-gold, kind="stable")] = np.minimum(np.arange(len(gold)), last)
     return classes
 
 
-def _tables(units: Units, k: int, rng: RandomState) -> Floats:
-    kinds = len(units.times)
-    cells = sums(units.kind * k * k + units.cell, units.weight, kinds * k * k).reshape(kinds, -1)
-    return np.asarray((gammas(units, _DRAWS, rng).T @ cells).reshape(-1, k, k))
-
-
-def _solve(tables: Floats, said: Floats, p: int, otherwise: float) -> Floats:
-    """The first `p` classes' share of gold, by table; `otherwise` where verdicts tell nothing."""
-    rates = (tables / tables.sum(axis=-1, keepdims=True)).swapaxes(-1, -2)
-    shares = said / said.sum(axis=-1, keepdims=True)
-    usable = np.linalg.det(rates) > 1e-9
-    rate = np.full(len(tables), otherwise)
-    rate[usable] = np.linalg.solve(rates[usable], shares[usable, :, None])[:, :p, 0].sum(axis=1)
-    return np.asarray(np.clip(rate, 0, 1))
-
-
-def _slope(table: Floats, said: Floats, p: int) -> Floats:
-    """How the corrected rate moves with each cell, flattened."""
-    rows = table.sum(axis=1, keepdims=True)
-    inverse = np.linalg.pinv(table / rows)
-    gold = said / said.sum() @ inverse
-    passes = np.arange(len(table)) < p
-    return np.ravel(gold[:, None] / rows * (passes[:, None] - inverse @ passes))
+def _shares(counts: Floats) -> Floats:
+    return np.asarray(counts / counts.sum(axis=-1, keepdims=True))

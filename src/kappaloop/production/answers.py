@@ -1,0 +1,54 @@
+"""Verdicts on production items, as the pass rates take them."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from kappaloop.loop.gate import to_pairs
+from kappaloop.loop.rows import Row
+from kappaloop.stats.agreement import Floats, Ints
+from kappaloop.stats.pairs import Pairs
+from kappaloop.stats.units import sums
+from kappaloop.workspace.config import Config
+
+
+class Answer(NamedTuple):
+    id: str
+    label: str | None
+    weight: float
+    content: str
+    """A fingerprint of what the judge saw. Empty where that is unknown."""
+    group: str = ""
+
+
+def passing_codes(config: Config) -> list[int]:
+    return [config.labels.index(label) for label in config.passing]
+
+
+def verdict_codes(config: Config, answers: Sequence[Answer]) -> Ints:
+    code, failing = {label: i for i, label in enumerate(config.labels)}, _failing(config)
+    return np.array([code[answer.label or failing] for answer in answers], dtype=np.int64)
+
+
+def verdict_counts(config: Config, answers: Sequence[Answer]) -> Floats:
+    """Scaled to Kish's effective size: a weight moves the shares, and adds no evidence."""
+    weights = np.array([answer.weight for answer in answers])
+    totals = sums(verdict_codes(config, answers), weights, len(config.labels))
+    return np.asarray(totals * weights.sum() / (weights @ weights))
+
+
+def answered_pairs(config: Config, rows: Sequence[Row]) -> Pairs:
+    failing = _failing(config)
+    return to_pairs(config, [row._replace(verdict=row.verdict or failing) for row in rows])
+
+
+def _failing(config: Config) -> str:
+    """What no answer counts as.
+
+    κ scores it by its distance from gold, but production has no gold. A correction needs one
+    rule on both sets, so on both it is the same failing label.
+    """
+    others = [label for label in config.labels if label not in config.passing]
+    return others[0] if 2 * fmean(passing_codes(config)) >= len(config.labels) else others[-1]
