@@ -7,7 +7,6 @@ from kappaloop.judges.kinds import judge_for
 from kappaloop.judges.protocol import Judge
 from kappaloop.loop.gate import measure
 from kappaloop.loop.measurement import Measurement
-from kappaloop.loop.rows import on
 from kappaloop.loop.standing import Snapshot, Standing
 from kappaloop.loop.states import DimensionMachine
 from kappaloop.record.objects import Objects
@@ -42,13 +41,15 @@ class StoredEvidence:
         return judge_for(Dimension(self.objects.folder, "", self.setup(digest)))
 
     def verdicts_hold(self, evidence: Snapshot, side: str, standing: Standing) -> bool:
-        rows = on(side, self.objects.rows(evidence.rows))
+        rows = self.objects.rows(evidence.rows)
         return self.judge(evidence.setup).bears_out(rows, side, standing)
 
 
 def difference(recorded: Measurement, found: Measurement) -> str | None:
     """The first figure that differs. Notes are wording, which a later release may change."""
+    names = Measurement.model_fields.keys() - {"notes"}
     ours, theirs = (m.model_dump(exclude={"notes"}) for m in (recorded, found))
+    ours, theirs = (own | dict.fromkeys(sorted(names - own.keys())) for own in (ours, theirs))
     for key in ("kappa", "passed", *ours):
         if not _close(ours[key], theirs[key]):
             if key in ("conditions", "humans"):

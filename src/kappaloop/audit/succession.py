@@ -27,8 +27,8 @@ _ANY_STEP = {"state", "sides", "spent"}
 _VERSION = {"versions", "judge", "snapshot"}
 _MEASURED = {"measurement", "causes"}
 _MAY_CHANGE = {
-    "calibrate": {*_VERSION, *_MEASURED, "measured", "weights"},
-    "recalibrate": {*_VERSION, *_MEASURED, "measured", "weights"},
+    "calibrate": {*_VERSION, *_MEASURED, "measured", "weights", "fitted"},
+    "recalibrate": {*_VERSION, *_MEASURED, "measured", "weights", "fitted"},
     "confirm passed": {
         *_MEASURED,
         "snapshot",
@@ -135,7 +135,10 @@ def _require_measured(stored: StoredEvidence, before: Standing, entry: Entry) ->
     )
     if not found.raters_failed:
         require(
-            stored.verdicts_hold(evidence, side, after), "has verdicts that its votes do not give"
+            stored.verdicts_hold(evidence, side, after),
+            "has verdicts that its votes do not give"
+            if not (after.fitted or before.fitted)
+            else "has verdicts or fitted values that its stored answers do not give",
         )
     if side != SAMPLE:
         require(after.snapshot == after.measured == evidence, "keeps other files than it measured")

@@ -68,5 +68,6 @@ class JudgeRun:
         return found[0] if len(found) == 1 else ChainMap(*found)
 
     def on_record(self, source: Judge) -> dict[str, Verdict]:
-        said = ((id_, own[source.index]) for id_, own in self.answers.items())
-        return {id_: Verdict(answer or None) for id_, answer in said if answer is not None}
+        recall = source.dimension.config.form.recall
+        said = ((id_, recall(own[source.index])) for id_, own in self.answers.items())
+        return {id_: Verdict.of(answer) for id_, answer in said if answer is not None}

@@ -1,6 +1,7 @@
 """Which kind of judge a config describes."""
 
 from kappaloop.judges.command_judge import CommandJudge
+from kappaloop.judges.fitted_judge import FittedJudge
 from kappaloop.judges.model_judge import ModelJudge
 from kappaloop.judges.panel_judge import PanelJudge
 from kappaloop.judges.protocol import Judge
@@ -11,6 +12,11 @@ from kappaloop.workspace.dimension import Dimension
 
 
 def judge_for(dimension: Dimension) -> Judge:
+    judge = _answering(dimension)
+    return judge if dimension.config.form.plain else FittedJudge(judge)
+
+
+def _answering(dimension: Dimension) -> Judge:
     config = dimension.config.judge
     if not config.members:
         return _kind(config)(dimension)

@@ -69,6 +69,9 @@ class PanelJudge:
         for source in self.sources:
             source.foresee(items, run, total)
 
+    def settle(self, given: Mapping[str, Verdict], standing: Standing) -> Mapping[str, Verdict]:
+        return given
+
     def with_answers(self, row: Row, answers: Sequence[str | None]) -> Row:
         return row._replace(votes=tuple(answers))
 
@@ -101,6 +104,7 @@ class PanelJudge:
         return Fit(list(rows), weights if self._weighted else {}, weighing)
 
     def bears_out(self, rows: Sequence[Row], side: str, standing: Standing) -> bool:
+        rows = on(side, rows)
         if any(len(row.votes) != len(self.sources) for row in rows):
             return False
         if side == CALIBRATION and self._weighted and rows:
@@ -131,7 +135,7 @@ class PanelJudge:
         return Verdict(
             label or None,
             " ".join(
-                f"[{source.member}: {v.label or 'no answer'}] {v.explanation or v.raw}".strip()
+                f"[{source.member}: {_vote_text(v)}] {v.explanation or v.raw}".strip()
                 for source, v in said
             ),
             served=SERVED_BY.join(served_as(source.member, v) for source, v in said if v.served),
@@ -140,3 +144,9 @@ class PanelJudge:
             ),
             members=own,
         )
+
+
+def _vote_text(verdict: Verdict) -> str:
+    if verdict.score is not None:
+        return f"{verdict.score:g}"
+    return "unsure" if verdict.deferred else verdict.label or "no answer"

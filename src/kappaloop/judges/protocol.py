@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from kappaloop.judges.budget import Budget
+from kappaloop.loop.fitted import Fitting
 from kappaloop.loop.rows import Row
 from kappaloop.loop.standing import Standing
 from kappaloop.workspace.config import JudgeConfig
@@ -32,6 +33,7 @@ class Fit(NamedTuple):
     rows: list[Row]
     weights: Mapping[str, float] = {}
     weighing: Weighing | None = None
+    fitting: Fitting | None = None
 
 
 class Judge(Protocol):
@@ -84,6 +86,9 @@ class Judge(Protocol):
     def known(self, items: Sequence[Item], run: JudgeRun) -> Mapping[str, Verdict]:
         """The verdicts that need no call, by id."""
 
+    def settle(self, given: Mapping[str, Verdict], standing: Standing) -> Mapping[str, Verdict]:
+        """The verdicts that these answers, such as a file's, give under the frozen values."""
+
     def foresee(self, items: Sequence[Item], run: JudgeRun, total: Budget) -> None:
         """Add what `ask` would use to `total`. It needs no key, and runs nothing."""
 
@@ -100,4 +105,4 @@ class Judge(Protocol):
         """Fit on the calibration rows. None is then measured under values fitted on itself."""
 
     def bears_out(self, rows: Sequence[Row], side: str, standing: Standing) -> bool:
-        """Whether stored verdicts, and any fitted values, follow from the stored answers."""
+        """Whether the verdicts on `side`, and any fitted values, follow from the stored rows."""

@@ -64,6 +64,9 @@ class SingleJudge(ABC):
     @abstractmethod
     def foresee(self, items: Sequence[Item], run: JudgeRun, total: Budget) -> None: ...
 
+    def settle(self, given: Mapping[str, Verdict], standing: Standing) -> Mapping[str, Verdict]:
+        return given
+
     def with_answers(self, row: Row, answers: Sequence[str | None]) -> Row:
         return row if answers[0] == row.verdict else row._replace(verdict=answers[0])
 

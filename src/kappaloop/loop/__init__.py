@@ -5,6 +5,6 @@ from typing import TYPE_CHECKING
 from kappaloop.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from kappaloop.loop import causes, gate, measurement, panel, policy, states  # noqa: F401
+    from kappaloop.loop import causes, fitted, gate, measurement, panel, policy, scoring, states  # noqa: F401
 else:
     __getattr__ = on_first_use(__name__)

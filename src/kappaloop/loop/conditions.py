@@ -19,6 +19,8 @@ Key = Literal[
     "slice_kappa",
     "slice_agreement",
     "gated_slices",
+    "coverage",
+    "label_coverage",
 ]
 
 NAMES: dict[Key, str] = {
@@ -33,6 +35,8 @@ NAMES: dict[Key, str] = {
     "slice_kappa": "κ in {}",
     "slice_agreement": "agreement in {}",
     "gated_slices": f"slices of {SLICE_GROUPS} groups or more",
+    "coverage": "coverage",
+    "label_coverage": "coverage of {}",
 }
 
 # The first release stored a name and no key. This table reads its records, and never changes.

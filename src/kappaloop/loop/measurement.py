@@ -1,7 +1,7 @@
 """What a measurement found. Reading one needs no numpy."""
 
 from kappaloop.loop.conditions import Condition
-from kappaloop.loop.model import Model, Stored
+from kappaloop.loop.model import Model, Stored, later_field
 from kappaloop.loop.wording import figure
 
 
@@ -34,6 +34,10 @@ class Measurement(Stored):
     band: str | None = None
     unanswered: int = 0
     notes: list[str] = []
+    coverage: float | None = later_field()
+    """The share of items that the judge kept, if it may defer. `n` and κ are of those."""
+    label_coverage: dict[str, float] = later_field({})
+    deferred: int = later_field(0)
 
     @property
     def raters_failed(self) -> bool:
@@ -47,7 +51,8 @@ class Measurement(Stored):
             symbol = "κ" if self.humans.coefficient == "kappa" else "α"
             return f"raters' {symbol} {figure(self.humans.value)} on {self.humans.n:,} shared items"
         low, high = self.interval or (-1, 1)
-        return f"κ {figure(self.kappa)} [{low:.2f}, {high:.2f}] on {self.n:,} items"
+        kept = "" if self.coverage is None else f" kept, coverage {self.coverage:.0%}"
+        return f"κ {figure(self.kappa)} [{low:.2f}, {high:.2f}] on {self.n:,} items{kept}"
 
 
 def band(kappa: float | None) -> str | None:

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str)
 
@@ -19,6 +19,11 @@ class Stored(Model):
 
     KIND: ClassVar[str]
     """What the stored file calls it. It stays, whatever the class is called."""
+
+
+def later_field(default: Any = None, **details: Any) -> Any:
+    """A field that the first release lacked. It is stored only where it is not at its default."""
+    return Field(default, exclude_if=lambda value: value == default, **details)
 
 
 def canonical(value: object) -> str:

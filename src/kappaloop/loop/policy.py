@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from kappaloop.loop.model import Model
+from kappaloop.loop.model import Model, later_field
 
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Count = Annotated[int, Field(ge=1, strict=True)]
@@ -40,6 +40,9 @@ class Gate(Model):
         {}, description="For a label, the share of its items that the judge must find."
     )
     slice_threshold: Share | None = Field(None, description="The κ that each slice must reach.")
+    min_coverage: Annotated[Share, Field(gt=0)] | None = later_field(
+        description="Lets the judge defer items to people, if it keeps at least this share."
+    )
 
 
 class Humans(Model):
@@ -101,6 +104,7 @@ def loosenings(old: Policy, new: Policy) -> list[str]:
             ("min_items", old.gate.min_items, new.gate.min_items),
             ("min_agreement", old.gate.min_agreement, new.gate.min_agreement),
             ("slice_threshold", old.gate.slice_threshold, new.gate.slice_threshold),
+            ("min_coverage", old.gate.min_coverage or 1, new.gate.min_coverage or 1),
             ("raters' threshold", old.humans_threshold, new.humans_threshold),
             *(
                 (f"min_recall of {label}", share, new.gate.min_recall.get(label))

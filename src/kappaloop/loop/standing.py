@@ -2,8 +2,9 @@
 
 from datetime import date, datetime, timedelta
 
+from kappaloop.loop.fitted import Fitted
 from kappaloop.loop.measurement import Measurement
-from kappaloop.loop.model import Model, Stored, fingerprint
+from kappaloop.loop.model import Model, Stored, fingerprint, later_field
 from kappaloop.loop.states import State
 
 
@@ -64,6 +65,7 @@ class Certificate(Stored):
     repeatability: Repeatability | None = None
     members: dict[str, float] = {}
     """A panel's members, each with the weight of its vote."""
+    fitted: Fitted | None = later_field()
 
 
 class Standing(Model):
@@ -92,6 +94,8 @@ class Standing(Model):
     """When the model behind the id was found to have changed. Earlier verdicts are void."""
     weights: dict[str, float] = {}
     """What the latest calibration gave each member of a weighted panel."""
+    fitted: Fitted | None = later_field()
+    """What it gave a judge that gives scores or may defer."""
 
     @property
     def version(self) -> str | None:
@@ -106,7 +110,9 @@ class Standing(Model):
         return fingerprint([judge, self.swaps])
 
     def stamp(self, judge: str) -> str:
-        """The fingerprint on a judge's verdicts. A panel under other weights is another judge."""
+        """The fingerprint on a judge's verdicts. Under other fitted values it is another judge."""
+        if self.fitted:
+            return fingerprint([judge, self.weights, self.fitted.model_dump()])
         return fingerprint([judge, self.weights]) if self.weights else judge
 
     @property

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import SerializerFunctionWrapHandler, model_serializer
 
+from kappaloop.loop.fitted import CoveragePoint
 from kappaloop.loop.measurement import KappaChange
 from kappaloop.loop.model import Model
 from kappaloop.loop.states import StepName
@@ -35,6 +36,7 @@ class Changed(Vouched):
 class Calibrated(Changed):
     must_hold: list[str] = []
     """The ids of the sample that demoted the judge."""
+    curve: list[CoveragePoint] = []
 
 
 class Fixed(Changed):

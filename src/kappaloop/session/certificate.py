@@ -1,5 +1,6 @@
 """The certificate: what passed the holdout, with every waiver that it rests on."""
 
+import math
 from collections.abc import Sequence
 
 from kappaloop.judges.models import floating
@@ -34,11 +35,15 @@ def certify(
     rows = sorted(rows, key=lambda row: row.id)
     table = to_pairs(config, on(HOLDOUT, rows)).table()
     size = sample_size(table, costs(config), config.gate.threshold, config.mix)
+    if size and found.deferred:
+        size = math.ceil(size * (found.n + found.deferred) / found.n)
     if size:
         step.notes.append(
             f"A judge this good holds on a monthly sample of {size:,} items 95 times in 100."
         )
     claim = "Agreement with these raters on this mix of items, not correctness."
+    if found.coverage is not None:
+        claim += f" It covers the {found.coverage:.0%} of items that the judge keeps."
     if config.monitor.fixed_corpus:
         claim += " It covers this fixed corpus, and nothing else."
     return Certificate(
@@ -67,6 +72,7 @@ def certify(
         waivers=_waivers(step, rows, found, forced),
         sample_size=size,
         members=step.weights,
+        fitted=standing.fitted,
     )
 
 

@@ -10,10 +10,11 @@ from kappaloop.errors import InputError
 from kappaloop.judges.judge_run import JudgeRun
 from kappaloop.judges.kinds import judge_for
 from kappaloop.judges.protocol import Judge
+from kappaloop.loop.answers import Form
 from kappaloop.loop.changes import Changes, compare
 from kappaloop.loop.may_gate import holdout_opened
 from kappaloop.loop.quotes import quotes
-from kappaloop.loop.rows import UNANSWERED, Row
+from kappaloop.loop.rows import Row
 from kappaloop.loop.sides import Sides
 from kappaloop.loop.standing import Certificate, Standing
 from kappaloop.loop.states import DimensionMachine, MovingStep, State
@@ -115,7 +116,8 @@ class DimensionView:
         """The rows with what files hold of their verdicts. The first folder to have one wins."""
         run, judge = replace(self.judge_run(), folders=folders), self.judge
         filed = [run.filed(source) for source in judge.sources]
-        return [judge.with_answers(row, [_answer(own, row) for own in filed]) for row in rows]
+        form = self.dimension.config.form
+        return [judge.with_answers(row, [_answer(own, row, form) for own in filed]) for row in rows]
 
     def rows(self) -> list[Row]:
         """Every labelled item with its recorded verdict, and no side as yet."""
@@ -165,12 +167,12 @@ class DimensionView:
 
 def with_verdicts(rows: Sequence[Row], verdicts: Mapping[str, Verdict]) -> list[Row]:
     return [
-        row._replace(verdict=found.label or UNANSWERED, votes=found.votes)
+        row._replace(verdict=found.outcome, votes=tuple(found.said) or found.votes)
         if (found := verdicts.get(row.id))
         else row
         for row in rows
     ]
 
 
-def _answer(verdicts: Mapping[str, Verdict], row: Row) -> str | None:
-    return (verdicts[row.id].label or UNANSWERED) if row.id in verdicts else None
+def _answer(verdicts: Mapping[str, Verdict], row: Row, form: Form) -> str | None:
+    return verdicts[row.id].text(form) if row.id in verdicts else None

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from kappaloop.loop.looks import Look
 from kappaloop.loop.model import fingerprint
-from kappaloop.loop.rows import HOLDOUT, UNANSWERED, Row, on
+from kappaloop.loop.rows import HOLDOUT, Row, on
 from kappaloop.loop.standing import Certificate, Repeatability
 from kappaloop.loop.wording import listing
 from kappaloop.record.events import Changed
@@ -96,6 +96,6 @@ def _ask_again(step: Step, holdout: Sequence[Row], times: int) -> tuple[int, lis
     flips, verdicts = 0, list[Verdict]()
     for _ in range(times):
         again = ask_afresh(step, rows)
-        flips += sum((again[row.id].label or UNANSWERED) != row.verdict for row in rows)
+        flips += sum(again[row.id].outcome != row.verdict for row in rows)
         verdicts += again.values()
     return flips, verdicts

@@ -76,8 +76,9 @@ class WorkspaceFiles:
         """A recorded file's verdicts. A file that is not there yet has none."""
         if (name, file) not in self._verdicts:
             dimension, path = self.dimension(name), self.root / file
+            config = dimension.config
             self._verdicts[name, file] = (
-                read_verdicts(path, name, dimension.scale, dimension.config.encoding)
+                read_verdicts(path, name, dimension.scale, config.encoding, config.form)
                 if path.exists()
                 else {}
             )

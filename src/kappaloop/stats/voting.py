@@ -39,6 +39,18 @@ def tally(votes: Ints, weights: Floats, k: int, *, ordered: bool) -> Ints:
     return np.asarray(np.where(tied, NONE, winner), dtype=np.int64)
 
 
+def margin(votes: Ints, weights: Floats, winner: Ints, k: int, *, ordered: bool) -> Floats:
+    """The winner's lead, as a share of all the weight: 1 where every member gave that label.
+
+    On an ordered scale it is the smaller of its leads over the labels below and those above.
+    """
+    support = np.stack([(votes == code) @ weights for code in range(k)], axis=1) / weights.sum()
+    side = np.sign(np.arange(k) - winner[:, None])
+    below, own, above = ((support * (side == s)).sum(axis=1) for s in (-1, 0, 1))
+    rival = np.abs(above - below) if ordered else (support * (side != 0)).max(axis=1)
+    return np.asarray(np.round(own - rival, 10) + 0.0, dtype=np.float64)
+
+
 def entropy(votes: Ints, weights: Floats) -> Floats:
     """Shannon's entropy of each item's weighted votes, in bits. No answer is one more label."""
     votes, shares = votes[:, weights > 0], weights[weights > 0] / weights.sum()

@@ -44,8 +44,10 @@ def _measure(step: Step, name: StepName) -> None:
     redraw_if_unused(step)
     rows = place(step, rows, assign=True).rows
     must_hold = _failing_sample(step, rows)
-    rows, weights, weighing = step.judge.fit(judged(step, rows, CALIBRATION))
-    step.update(weights=dict(weights))
+    rows, weights, weighing, fitting = step.judge.fit(judged(step, rows, CALIBRATION))
+    step.update(weights=dict(weights), fitted=fitting and fitting.fitted)
+    if fitting:
+        step.findings.append(StepFindings(fitting=fitting))
     if weighing:
         step.findings.append(StepFindings(panel=weighing))
     found = measure(config, rows, CALIBRATION, must_hold)
@@ -62,7 +64,10 @@ def _measure(step: Step, name: StepName) -> None:
         "passed" if found.passed else "failed",
         found.headline,
         Calibrated(
-            **details.model_dump(), must_hold=must_hold, same_verdicts=step.options.same_verdicts
+            **details.model_dump(),
+            must_hold=must_hold,
+            curve=fitting.curve if fitting else [],
+            same_verdicts=step.options.same_verdicts,
         ),
         measurement=found,
         evidence=evidence,

@@ -5,6 +5,7 @@ from kappaloop.diagnosis.clusters import Cluster
 from kappaloop.diagnosis.diff import Diff
 from kappaloop.diagnosis.disagreements import Disagreement
 from kappaloop.diagnosis.drift import Drift
+from kappaloop.loop.fitted import Fitting
 from kappaloop.loop.panel import Weighing
 from kappaloop.session.results import Findings, Result, Status
 
@@ -15,6 +16,7 @@ class StepFindings(Findings):
     variables: list[str] = []
     diff: Diff | None = None
     panel: Weighing | None = None
+    fitting: Fitting | None = None
     drift: Drift | None = None
     basis: str | None = None
     """Which items the clusters, breakdown and disagreements rest on."""

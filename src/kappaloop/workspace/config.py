@@ -11,11 +11,13 @@ from pydantic_core import ErrorDetails
 from kappaloop.errors import InputError
 from kappaloop.files.cells import spell
 from kappaloop.files.tables import read_text
-from kappaloop.loop.model import Model
+from kappaloop.loop.answers import Form
+from kappaloop.loop.model import Model, later_field
 from kappaloop.loop.policy import Count, Policy, Reason
 from kappaloop.workspace.scale import Scale
 
 MAX_MEMBERS = 25
+_LARGEST = 1e15
 _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".r", ".ps1", ".jar")
 
 
@@ -56,6 +58,23 @@ class JudgeConfig(Source):
     claims: Reason | None = Field(
         None, description="The input that `panel` splits into claims. No verdict depends on it."
     )
+    score: tuple[float, float] | None = later_field(
+        description="[LOW, HIGH]: the judge answers with a number, higher for later labels."
+    )
+    cuts: list[float] | None = later_field(
+        description="The score at which each label after the first starts. Default: fitted."
+    )
+    ask_confidence: bool = later_field(False, description="Ask a model how sure it is.")
+    unsure: Reason | None = later_field(description="The answer by which the judge defers.")
+
+    @field_validator("score", mode="before")
+    @classmethod
+    def _a_range(cls, value: object) -> object:
+        ends = value if isinstance(value, list | tuple) else []
+        numbers = len(ends) == 2 and all(type(end) in (int, float) for end in ends)
+        if value is not None and not (numbers and -_LARGEST < ends[0] < ends[1] < _LARGEST):
+            raise ValueError("must be the lowest score and then the highest, such as [0, 1]")
+        return value
 
     @model_validator(mode="before")
     @classmethod
@@ -149,6 +168,10 @@ class Config(Policy):
     judge: JudgeConfig
 
     @property
+    def form(self) -> Form:
+        return Form(self.judge.score, self.gate.min_coverage is not None, self.judge.unsure)
+
+    @property
     def passing(self) -> list[str]:
         """The labels that count as a pass."""
         return [self.positive] if isinstance(self.positive, str) else list(self.positive or ())
@@ -203,6 +226,31 @@ class Config(Policy):
             )
         if hidden := {"split", "weight"} & set(self.inputs or []):
             raise ValueError(f"inputs may not hold `{min(hidden)}`: the judge must not see it")
+        return self
+
+    @model_validator(mode="after")
+    def _readable_answers(self) -> Self:
+        judge, k = self.judge, len(self.labels)
+        if judge.unsure and self.gate.min_coverage is None:
+            raise ValueError(
+                "`unsure` defers items, which needs `min_coverage` under [gate]. Add it"
+            )
+        if judge.unsure and Scale(self.labels).match(judge.unsure):
+            raise ValueError(f"`unsure` is {judge.unsure!r}, which is a label. Choose another word")
+        if judge.score is None:
+            if judge.cuts is not None:
+                raise ValueError("`cuts` needs `score = [LOW, HIGH]` under [judge]. Add it")
+            return self
+        if judge.vote == "weighted":
+            raise ValueError('a panel takes the median of its scores. Set `vote = "majority"`')
+        (low, high), cuts = judge.score, judge.cuts
+        if cuts is not None and not (
+            len(cuts) == k - 1 and cuts == sorted(set(cuts)) and low < cuts[0] <= cuts[-1] <= high
+        ):
+            raise ValueError(
+                f"`cuts` needs one score between each label and the next, {k - 1} in all, rising "
+                f"from above {low:g} to at most {high:g}. Correct it, or leave it out"
+            )
         return self
 
 

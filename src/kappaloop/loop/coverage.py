@@ -1,0 +1,83 @@
+"""The share of items that a judge keeps, and the floors that it must reach."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kappaloop.loop.answers import DEFERRED
+from kappaloop.loop.conditions import Condition
+from kappaloop.loop.measurement import Measurement
+from kappaloop.loop.policy import Policy
+from kappaloop.loop.rows import SAMPLE, Row
+from kappaloop.stats.agreement import Floats
+from kappaloop.stats.coverage import kept_mix, shares
+
+LABEL_SHARE = 0.5
+"""Each gold label's coverage must reach this share of the floor."""
+SAMPLE_LABEL_ITEMS = 5
+"""In a sample, a label with fewer items is too rare for its coverage to demote a judge."""
+
+
+class Coverage(NamedTuple):
+    overall: float
+    labels: dict[str, float]
+    """For each gold label that the items have."""
+
+
+def coverage(policy: Policy, rows: Sequence[Row]) -> Coverage:
+    """With item weights, and at the policy's mix. Copies may lower it, but never raise it."""
+    once = {(row.content or row.id, row.gold, row.verdict): row for row in _by_weight(rows)}
+    found = [_shares(policy, own) for own in (rows, list(once.values()))]
+    each, present = np.minimum(found[0][1], found[1][1]), {row.gold for row in rows}
+    labels = zip(policy.labels, np.round(each, 10).tolist(), strict=True)
+    overall = round(float(min(found[0][0], found[1][0])), 10)
+    return Coverage(overall, {label: share for label, share in labels if label in present})
+
+
+def coverage_conditions(policy: Policy, rows: Sequence[Row], side: str) -> list[Condition]:
+    if (floor := policy.gate.min_coverage) is None:
+        return []
+    found = coverage(policy, rows)
+    fewest = SAMPLE_LABEL_ITEMS if side == SAMPLE else 1
+    return [
+        Condition.at_least("coverage", found.overall, floor),
+        *(
+            Condition.at_least("label_coverage", share, floor * LABEL_SHARE, label)
+            for label, share in found.labels.items()
+            if sum(row.gold == label for row in rows) >= fewest
+        ),
+    ]
+
+
+def with_coverage(found: Measurement, policy: Policy, rows: Sequence[Row]) -> Measurement:
+    """The measurement of the kept items, with what the judge deferred of `rows`."""
+    if policy.gate.min_coverage is None:
+        return found
+    overall, labels = coverage(policy, rows)
+    deferred = sum(row.verdict == DEFERRED for row in rows)
+    return found.model_copy(
+        update={"coverage": overall, "label_coverage": labels, "deferred": deferred}
+    )
+
+
+def among_kept(policy: Policy, rows: Sequence[Row]) -> Policy:
+    """The policy for the items that are kept: deferring changes their mix of labels."""
+    if not (policy.mix and any(row.verdict == DEFERRED for row in rows)):
+        return policy
+    own = np.asarray(kept_mix(policy.mix, _shares(policy, rows)[1])).round(12).tolist()
+    mix = dict(zip(policy.labels, own, strict=True))
+    return policy.model_copy(update={"gate": policy.gate.model_copy(update={"mix": mix})})
+
+
+def _by_weight(rows: Sequence[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: row.weight)
+
+
+def _shares(policy: Policy, rows: Sequence[Row]) -> tuple[Floats, Floats]:
+    code = {label: index for index, label in enumerate(policy.labels)}
+    kept, whole = np.zeros(len(code)), np.zeros(len(code))
+    for row in _by_weight(rows):  # Float sums depend on their order.
+        whole[code[str(row.gold)]] += row.weight
+        kept[code[str(row.gold)]] += row.weight * (row.verdict != DEFERRED)
+    return shares(kept, whole, policy.mix)
