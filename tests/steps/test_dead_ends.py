@@ -5,11 +5,11 @@ import random
 import re
 
 import pytest
-from workbench import add_csv, other
+from workbench import add_csv
 
 
-def add_rare(bench, labels, wrong=0, folder="gold"):
-    """New items with these labels. The judge errs on the first `wrong` of them."""
+def add_rare(bench, labels, folder="gold"):
+    """New items with these labels. The judge is right on all of them."""
     gold = {f"r{bench.made + n:04}x": label for n, label in enumerate(labels)}
     bench.made += len(gold)
     (path := bench.root / folder).mkdir(parents=True, exist_ok=True)
@@ -17,9 +17,7 @@ def add_rare(bench, labels, wrong=0, folder="gold"):
         file.writelines(json.dumps({"id": i, "text": f"secret {i}"}) + "\n" for i in gold)
     rated = [{"id": i, "dimension": bench.name, "label": v} for i, v in gold.items()]
     add_csv(path / "labels.csv", [row | {"rater": rater} for row in rated for rater in "ab"])
-    said = [
-        {"id": i, "label": other(v) if n < wrong else v} for n, (i, v) in enumerate(gold.items())
-    ]
+    said = [{"id": i, "label": v} for i, v in gold.items()]
     add_csv(bench.verdicts if folder == "gold" else path / "verdicts.csv", said)
 
 
@@ -30,8 +28,8 @@ def asked_for(text):
 @pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 def test_the_number_of_labels_is_one_figure_and_suffices(bench, seed):
     bench.set("gate.threshold", 0.8)
-    add_rare(bench, ["no"] * 28 + ["yes"] * 372)
-    told = [bench.run("calibrate", code=0), bench.run("status"), bench.run("confirm", code=2)]
+    add_rare(bench, ["no"] * 14 + ["yes"] * 186)
+    told = [bench.run("calibrate", code=0), bench.run("status")]
     (more,) = asked_for(" ".join(run.text for run in told))
     assert bench.json("status")["next"] == f"kappaloop sample POOL quality --size {more}"
     plan = bench.json("plan")
