@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from kappaloop.errors import InputError
+from kappaloop.files.chats import field_text
 from kappaloop.judges.judge_run import JudgeRun
 from kappaloop.judges.kinds import judge_for
 from kappaloop.loop.model import Model
@@ -79,7 +80,7 @@ def evidence(view: DimensionView) -> Evidence | None:
     intact = {row.id: items[row.id] for row in rows if _intact(view, row, items.get(row.id))}
     names = setup.inputs
     inputs = {
-        id_: {name: str(item.fields.get(name, "")) for name in names or item.fields}
+        id_: {name: field_text(item.fields.get(name, "")) for name in names or item.fields}
         for id_, item in intact.items()
     }
     judge = judge_for(Dimension(view.workspace.root, view.name, setup))

@@ -14,6 +14,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from kappaloop.errors import InputError
 from kappaloop.files.cells import mend
+from kappaloop.files.chats import readable
 from kappaloop.labelling.sheet_reading import INDEX_TAB, KEY, LABEL, MARK, NOTE
 from kappaloop.workspace.dimension import Dimension, Image
 
@@ -119,7 +120,7 @@ def _write_inputs(sheet: Any, tab: Tab, styles: dict[str, Any]) -> int:
         span = 1
         for line, row in enumerate(tab.rows, 1):
             value = row.shown[name]
-            cells = [""] if isinstance(value, Image) else _cells(value)
+            cells = [""] if isinstance(value, Image) else _cells(readable(value))
             span = max(span, len(cells))
             for offset, cell in enumerate(cells):
                 sheet.write_string(line, column + offset, cell, styles["text"])

@@ -10,6 +10,7 @@ from kappaloop.diagnosis.drift import Drift
 from kappaloop.loop.wording import count, figure, listing
 from kappaloop.report.breakdown import render_breakdown
 from kappaloop.report.diff import render_diff
+from kappaloop.report.item_text import render_field
 from kappaloop.report.page import Page, one_line
 from kappaloop.report.weighing import render_weighing
 from kappaloop.session.results import Status
@@ -148,6 +149,6 @@ def _cell(item: Disagreement, judged: bool) -> str:
 def _texts(page: Page, item: Disagreement, most: int | None) -> None:
     with page.indented():
         for name, text in item.inputs.items():
-            page.say(one_line(f"{name}: {text}", most), "dim", hang=2)
+            render_field(page, name, text, most, "dim")
         if item.explanation:
             page.say(one_line(f"judge: {item.explanation}", most), hang=2)

@@ -1,8 +1,10 @@
 """A panel's disputes and blind spots, in the terminal."""
 
+from kappaloop.files.chats import gist
 from kappaloop.improve.panel.command import Dispute, Panel, Panels
 from kappaloop.improve.panel.rules import Effect
 from kappaloop.loop.wording import count, listing
+from kappaloop.report.item_text import render_field
 from kappaloop.report.page import Page, one_line
 from kappaloop.report.status import usage_text
 
@@ -56,7 +58,7 @@ def render_dispute(page: Page, dispute: Dispute, most: int | None) -> None:
     with page.indented():
         for name, text in dispute.inputs.items():
             label = "claim" if text == dispute.claim else name
-            page.say(f"{label}: {one_line(text, most)}", hang=2)
+            render_field(page, label, text, most, "plain")
         for vote in dispute.votes:
             reason = f": {one_line(vote.explanation, most)}" if vote.explanation else ""
             page.say(f"{vote.member} says {vote.label or 'nothing valid'}{reason}", "dim", hang=2)
@@ -94,4 +96,4 @@ def _tallied(dispute: Dispute) -> str:
 
 
 def _gist(dispute: Dispute) -> str:
-    return one_line(dispute.claim or next(iter(dispute.inputs.values()), ""), 36)
+    return one_line(dispute.claim or gist(next(iter(dispute.inputs.values()), "")), 36)

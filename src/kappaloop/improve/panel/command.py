@@ -6,6 +6,7 @@ from pathlib import Path
 from shlex import quote
 
 from kappaloop.errors import InputError, Refused
+from kappaloop.files.chats import field_text
 from kappaloop.improve.panel.rules import PLACEHOLDER, Effect, Resolution, Ruling, obstacle
 from kappaloop.improve.panel.votes import Case, PanelVotes
 from kappaloop.judges.budget import Budget
@@ -132,7 +133,7 @@ def describe(panel_votes: PanelVotes, case: Case, bits: float) -> Dispute:
         votes=[
             Vote(member=n, label=v.label, explanation=v.explanation or v.raw) for n, v in members
         ],
-        inputs={name: str(case.item.fields[name]) for name in dimension.shown(case.item)},
+        inputs={name: field_text(case.item.fields[name]) for name in dimension.shown(case.item)},
     )
 
 

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from kappaloop.audit.report_data import ReportData
+from kappaloop.files.chats import abridged, turns
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.policy import FAILED_LOOKS, SLICE_GROUPS
 from kappaloop.loop.rows import MODEL_RATER
@@ -24,6 +25,7 @@ from kappaloop.report.page import one_line, printable
 
 _PACKAGE = "kappaloop.report.html"
 _CONFUSIONS = 15
+_TURNS = 12
 _EXCERPT, _EXCERPT_LINES = 1200, 24
 
 
@@ -60,6 +62,7 @@ def _environment() -> Environment:
         "weighting": weighting,
         "line": lambda text, most=200: one_line(text, most),
         "excerpt": _excerpt,
+        "turns": lambda text: abridged(turns(text) or (), _TURNS),
         "sentence": lambda text: f"{text[:1].upper()}{text[1:]}.",
         "number": "{:,}".format,
         "percent": "{:.0%}".format,
