@@ -9,7 +9,8 @@ from workbench import other, read_csv, write_csv
 # ruff: noqa: F811
 
 SCREEN = {"card", "note", "done", "left", "skipped", "spare", "can_undo"}
-CARD = {"item", "dimension", "rubric", "fields", "choices"}
+SCREEN |= {"state", "label", "step", "steps", "undo", "undone"}
+CARD = {"item", "dimension", "question", "rubric", "rubric_markup", "fields", "choices"}
 KEY = {"no": "1", "yes": "2"}
 SETTLED = """() => new Promise((resolve) => {
   const [work, item] = ["work", "item"].map((id) => document.getElementById(id));

@@ -263,9 +263,9 @@ def test_a_decision_on_frozen_gold_warns(bench, visit):
 
 @pytest.mark.parametrize(
     ("labels", "keys"),
-    [(["no", "yes"], "12"), (["0", "1", "2"], "012"), (["-1", "0", "1", "10"], "a01b")],
+    [(["no", "yes"], "1 2"), (["0", "1", "2"], "0 1 2"), (["-1", "1", "10", "?"], "-1 1 10 a")],
 )
 def test_a_digit_never_stands_for_another_number(bench, unlabelled, visit, labels, keys):
     unlabelled(1)
     bench.set("labels", labels), bench.set("positive", None)
-    assert "".join(choice["key"] for choice in visit("ann")[0].card["choices"]) == keys
+    assert " ".join(choice["key"] for choice in visit("ann")[0].card["choices"]) == keys

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Sequence
 
+from kappaloop.workspace.prompt import UNWRITTEN_RUBRIC
+
 PROMPT = """\
 # Role
 You are a careful reviewer. Judge only what you are shown.
 
 # Rubric
-Say here what earns each label, in the words that your raters go by:
+{rubric}
 {labels}
 
 # Examples
@@ -65,6 +67,7 @@ def prompt_path(name: str) -> str:
 
 def prompt_text(labels: Sequence[str], inputs: Sequence[str]) -> str:
     return PROMPT.format(
+        rubric=UNWRITTEN_RUBRIC,
         labels="\n".join(f"- {label}:" for label in labels),
         fields="\n\n".join(f"{name.capitalize()}: {{{{ {name} }}}}" for name in inputs),
     )

@@ -1,8 +1,10 @@
 """The adjudicator's view: where raters split, how well they agree, and the decisions."""
 
+from kappaloop.labelling.actions import Actions, Reply, Sent
+from kappaloop.labelling.answer_list import AnswerList, answer_list
 from kappaloop.labelling.cards import Card, card
 from kappaloop.labelling.label_file import Answer, Question
-from kappaloop.labelling.labelling_session import Declined, LabellingSession
+from kappaloop.labelling.labelling_session import Declined, LabellingSession, Stale
 from kappaloop.loop.measurement import RaterAgreement
 from kappaloop.loop.model import Model
 from kappaloop.loop.policy import SHARED_ITEMS
@@ -22,6 +24,8 @@ class Split(Model):
     majority: str | None
     decision: Opinion | None
     position: int
+    """0 where the raters no longer differ."""
+    flag: str
 
 
 class Agreement(Model):
@@ -31,107 +35,170 @@ class Agreement(Model):
     needs: int = SHARED_ITEMS
 
 
-class AdjudicationQueue(Model):
+class AdjudicationQueue(Reply):
     split: Split | None
+    state: str
     splits: int
     ties: int
     """Those that are still open. No step can pass them by."""
     undecided: int
+    held: int
+    """Further open splits, on items that the adjudicator has yet to label as a rater."""
+    unshown: int
+    """Further open splits, on items that cannot be shown."""
+    overriding: int
+    """Decisions that go against raters who now all agree."""
     agreement: list[Agreement]
-    can_undo: bool
 
 
 class Adjudicator:
     def __init__(self, session: LabellingSession, name: str) -> None:
         self._session, self.name = session, name
-        self._history: list[tuple[Question, Answer | None]] = []
-        """Each decision of this session, with the one that it replaced."""
+        self._actions = Actions(session, f"adjudicator {name}", self._decision)
 
-    def show(self, handle: str = "", dimension: str = "", move: int = 0) -> AdjudicationQueue:
+    def show(self, sent: Sent) -> AdjudicationQueue:
         """The split `move` places from the one named or, with none named, the first open one."""
         with self._session.turn():
-            splits = self._splits()
-            here = self._session.question(handle, dimension) if handle else None
+            splits, here = self._splits(), self._session.named(sent.item, sent.dimension)
             if here in splits:
-                return self._queue(splits, splits[(splits.index(here) + move) % len(splits)])
-            if move and splits:
-                return self._queue(splits, splits[min(move, 0)])
+                return self._queue(splits, splits[(splits.index(here) + sent.move) % len(splits)])
+            if sent.move and splits:
+                return self._queue(splits, splits[min(sent.move, 0)])
+            if here and self._reachable(here):
+                return self._queue(splits, here)
             return self._queue(splits, self._first_open(splits))
 
-    def decide(
-        self, handle: str, dimension: str, label: str, why: str, confirmed: bool
-    ) -> AdjudicationQueue:
+    def answers(self, sent: Sent) -> AnswerList:
+        """Whoever's decisions override the raters, and then the adjudicator's own."""
+        with self._session.turn():
+            decisions = self._session.folder.decisions
+            listed = {
+                question: decision
+                for question, _ in reversed(decisions.given)
+                if (decision := self._decision(question))
+                and (decision.rater.casefold() == self.name.casefold() or self._flag(question))
+                and self._reachable(question)
+            }
+            flagged = dict(sorted(listed.items(), key=lambda pair: not self._flag(pair[0])))
+            return answer_list(self._session, flagged, sent.move, self._flag)
+
+    def decide(self, sent: Sent) -> AdjudicationQueue:
         session = self._session
         with session.turn(writing=True):
-            question, splits = session.question(handle, dimension), self._splits()
-            answer = session.answer(question, self.name, label, why)
-            if question not in splits:
-                raise Declined("The raters no longer differ on this item. Reload the page.")
-            if not answer.note:
-                raise Declined("Say why, in a few words. The reason is kept with the decision.")
-            old = session.folder.decisions.get(question, "")
-            session.put(session.folder.decisions, question, answer, confirmed=confirmed)
-            if old != answer:
-                self._history.append((question, old))
-            place = splits.index(question)
+            question, splits = session.question(sent.item, sent.dimension), self._splits()
+            answer = session.answer(question, self.name, sent.label, sent.note)
+            if not (self._actions.repeats(sent) or self._decision(question) == answer):
+                if not (question in splits or self._reachable(question)):
+                    raise Stale("Not saved: the raters no longer differ on that item.")
+                if not answer.note:
+                    raise Declined("Say why, in a few words. The reason is kept with the decision.")
+                self._change(sent, question, answer)
+            place = splits.index(question) if question in splits else 0
             return self._queue(splits, self._first_open(splits[place:] + splits[:place]))
 
-    def undo(self, confirmed: bool) -> AdjudicationQueue:
-        session = self._session
-        with session.turn(writing=True):
-            if not self._history:
-                raise Declined("There is nothing to undo.")
-            question, old = self._history[-1]
-            if old:
-                session.put(session.folder.decisions, question, old, confirmed=confirmed)
-            else:
-                session.remove(session.folder.decisions, question, self.name, confirmed=confirmed)
-            self._history.pop()
+    def withdraw(self, sent: Sent) -> AdjudicationQueue:
+        """Take a decision away, and leave the item to its raters."""
+        with self._session.turn(writing=True):
+            question = self._session.question(sent.item, sent.dimension)
+            if not self._actions.repeats(sent) and self._reachable(question):
+                self._change(sent, question, None)
             splits = self._splits()
-            return self._queue(splits, question if question in splits else None)
+            return self._queue(splits, question if question in splits else self._first_open(splits))
+
+    def undo(self, sent: Sent) -> AdjudicationQueue:
+        session = self._session
+
+        def restore(question: Question, old: Answer | None) -> None:
+            session.store(session.folder.decisions, question, self.name, old, sent.confirmed)
+
+        with session.turn(writing=True):
+            action, splits = self._actions.undo(sent, restore), self._splits()
+            shown = action.question in splits or self._reachable(action.question)
+            queue = self._queue(splits, action.question if shown else None)
+            return queue.model_copy(update={"undone": action.as_undone})
+
+    def _change(self, sent: Sent, question: Question, answer: Answer | None) -> None:
+        session, old = self._session, self._decision(question)
+        sent.require(self._state(question))
+        session.store(session.folder.decisions, question, self.name, answer, sent.confirmed)
+        self._actions.add(sent, question, old, answer)
+
+    def _decision(self, question: Question) -> Answer | None:
+        return self._session.folder.decisions.get(question, "")
+
+    def _opinions(self, question: Question) -> list[Answer]:
+        return sorted(self._session.folder.labels.answers.get(question, {}).values())
+
+    def _state(self, question: Question) -> str:
+        return self._session.state(question, self._opinions(question), self._decision(question))
 
     def _row(self, question: Question) -> Row:
-        answers = self._session.folder.labels.answers[question]
+        answers = self._session.folder.labels.answers.get(question, {})
         return Row(question.id, {rater: answer.label for rater, answer in answers.items()})
 
     def _overlapping(self) -> list[Question]:
         return list(filter(self._session.folder.asks, self._session.overlapping))
 
+    def _differing(self) -> list[Question]:
+        return [q for q in self._overlapping() if len({*self._row(q).ratings.values()}) > 1]
+
+    def _held(self, question: Question) -> bool:
+        """An adjudicator who also rates sees no item that they have yet to label."""
+        return question in self._session.open.get(self.name.casefold(), ())
+
     def _splits(self) -> list[Question]:
-        """Ties first. An adjudicator who also rates sees none that they have yet to label."""
+        """Ties first."""
         session = self._session
-        own = session.open.get(self.name.casefold(), ())
-        rows = {q: self._row(q) for q in self._overlapping() if q not in own}
-        split = [q for q, row in rows.items() if len({*row.ratings.values()}) > 1]
-        split.sort(key=lambda q: (rows[q].majority is not None, session.handle(q.id), q.dimension))
-        return list(filter(session.showable, split))
+        split = [q for q in self._differing() if not self._held(q) and session.showable(q)]
+        return sorted(
+            split,
+            key=lambda q: (self._row(q).majority is not None, session.handle(q.id), q.dimension),
+        )
+
+    def _reachable(self, question: Question) -> bool:
+        """A decision on rated items can be opened, whether or not the raters still differ."""
+        session = self._session
+        decided = self._decision(question) and self._opinions(question)
+        open_to_them = session.folder.asks(question) and not self._held(question)
+        return bool(decided and open_to_them and session.showable(question))
+
+    def _flag(self, question: Question) -> str:
+        decision, opinions = self._decision(question), self._opinions(question)
+        labels = {opinion.label for opinion in opinions}
+        if decision and len(opinions) > 1 and len(labels) == 1 and decision.label not in labels:
+            return f"Overrides the raters, who all say “{opinions[0].label}”"
+        return ""
 
     def _first_open(self, splits: list[Question]) -> Question | None:
-        decided = self._session.folder.decisions.answers
-        return next((question for question in splits if question not in decided), None)
+        return next((question for question in splits if not self._decision(question)), None)
 
     def _queue(self, splits: list[Question], question: Question | None) -> AdjudicationQueue:
-        undecided = [q for q in splits if q not in self._session.folder.decisions.answers]
+        undecided = [q for q in splits if not self._decision(q)]
+        absent = [q for q in {*self._differing()} - {*splits} if not self._decision(q)]
+        flagged = filter(self._flag, self._session.folder.decisions.answers)
         return AdjudicationQueue(
-            split=self._split(question, splits.index(question) + 1) if question else None,
+            split=self._split(question, splits) if question else None,
+            state=self._state(question) if question else "",
             splits=len(splits),
             ties=sum(self._row(q).majority is None for q in undecided),
             undecided=len(undecided),
+            held=(held := sum(map(self._held, absent))),
+            unshown=len(absent) - held,
+            overriding=sum(map(self._reachable, flagged)),
             agreement=[self._agreement(name) for name in self._session.names],
-            can_undo=bool(self._history),
+            can_undo=self._actions.any,
+            undo=self._actions.offered,
         )
 
-    def _split(self, question: Question, position: int) -> Split:
-        folder = self._session.folder
-        decision = folder.decisions.get(question, "")
+    def _split(self, question: Question, splits: list[Question]) -> Split:
+        decision = self._decision(question)
         return Split(
             card=card(self._session, question),
-            opinions=[
-                Opinion(**a._asdict()) for a in sorted(folder.labels.answers[question].values())
-            ],
+            opinions=[Opinion(**answer._asdict()) for answer in self._opinions(question)],
             majority=self._row(question).majority,
             decision=Opinion(**decision._asdict()) if decision else None,
-            position=position,
+            position=splits.index(question) + 1 if question in splits else 0,
+            flag=self._flag(question),
         )
 
     def _agreement(self, name: str) -> Agreement:

@@ -5,35 +5,42 @@ import re
 from collections import Counter
 
 from kappaloop.files.cells import number
+from kappaloop.files.chats import structure, turns
 from kappaloop.labelling.label_file import Question
 from kappaloop.labelling.labelling_session import LabellingSession
+from kappaloop.labelling.markup import Node, chat_markup, markup, verbatim
+from kappaloop.labelling.prompt_words import question_text, rubric
 from kappaloop.loop.model import Model
 from kappaloop.workspace.dimension import Dimension
 from kappaloop.workspace.items import Item
 
 # The other letters are commands.
-_KEYS = "123456789abcdefghilmopqtvwxyz"
+_KEYS = "123456789abcdefghimopqvxyz"
+_TYPED_AS_IT_IS = re.compile(r"-?[0-9]{1,3}(?:\.[0-9]{1,2})?")
 _PAIRED = re.compile(r"(?i)(.*[ _.-]|)(?:a|b|left|right|first|second)|(.*?)[ _.-]?[12]")
-_WRAPPED = re.compile(r"(?<=[^\n]{70})\n[ ]*(?=[a-z])(?![a-z][.)] )")
 
 
 class Field(Model):
     name: str
     text: str | None
     """None for an image."""
+    markup: list[Node]
     paired: bool
 
 
 class Choice(Model):
     label: str
     key: str
+    """What to type for it. A number is typed in full."""
 
 
 class Card(Model):
     item: str
     """The item's handle, never its id."""
     dimension: str
+    question: str
     rubric: str
+    rubric_markup: list[Node]
     fields: list[Field]
     choices: list[Choice]
 
@@ -51,17 +58,24 @@ def card_of(dimension: Dimension, item: Item, handle: str) -> Card:
     for name, value in shown.items():
         if isinstance(item.fields[name], list | dict):
             value = json.dumps(item.fields[name], ensure_ascii=False, indent=2)
+        text = value if isinstance(value, str) else None
         paired = stems[name] is not None and sizes[stems[name]] == 2
-        fields.append(
-            Field(name=name, text=value if isinstance(value, str) else None, paired=paired)
-        )
+        fields.append(Field(name=name, text=text, markup=_markup(text or ""), paired=paired))
     return Card(
         item=handle,
         dimension=dimension.name,
-        rubric=rubric(dimension),
+        question=question_text(dimension),
+        rubric=(rules := rubric(dimension)),
+        rubric_markup=markup(rules),
         fields=fields,
         choices=choices(dimension.scale.labels),
     )
+
+
+def _markup(text: str) -> list[Node]:
+    if chat := turns(text):
+        return chat_markup(chat)
+    return markup(text) if structure(text) is None else verbatim(text)
 
 
 def _stem(name: str) -> str | None:
@@ -69,17 +83,11 @@ def _stem(name: str) -> str | None:
     return (found[1] or found[2] or "").casefold() if found else None
 
 
-def rubric(dimension: Dimension) -> str:
-    """The Rubric section or else the task. Never the examples: they are labelled items."""
-    sections = dimension.prompt.sections if dimension.prompt else {}
-    return _WRAPPED.sub(" ", sections.get("rubric") or sections.get("task", ""))
-
-
 def choices(labels: list[str]) -> list[Choice]:
-    """On a scale of numbers, a digit never stands for any label but itself."""
+    """On a scale of numbers, digits never stand for any label but themselves."""
     numeric = any(number(label) is not None for label in labels)
     free = iter(_KEYS[9:] if numeric else _KEYS)
     return [
-        Choice(label=label, key=label if re.fullmatch("[0-9]", label) else next(free, ""))
+        Choice(label=label, key=label if _TYPED_AS_IT_IS.fullmatch(label) else next(free, ""))
         for label in labels
     ]

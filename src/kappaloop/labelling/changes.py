@@ -6,18 +6,21 @@ ignores, and from there to the trail. Ids go in an object, which `audit log` doe
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
 from kappaloop.files.writing import write_atomic
-from kappaloop.labelling.label_file import Answer, Question
+from kappaloop.labelling.label_file import Answer, LabelFile, Question
 from kappaloop.labelling.label_lock import label_lock, private_file
 from kappaloop.loop.model import Model, Stored
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.events import Relabelled
+from kappaloop.record.store import Record
 from kappaloop.session.step import Step, writing
+
+_EDITOR = "an edit of the file"
 
 
 class Change(Model):
@@ -62,6 +65,39 @@ def changing(
     except Exception:
         path.unlink()
         raise
+
+
+def report_reverted(root: Path, files: Sequence[LabelFile], names: Sequence[str]) -> Iterator[str]:
+    """Find corrections that an editor undid while no server ran. The caller holds `label_lock`.
+
+    Each is recorded as a change, and so is reported once.
+    """
+    record = Record(root)
+    changes = [
+        change
+        for name in names
+        for entry in record.trail(name).entries
+        if entry.step == "label" and (stored := entry.event(Relabelled).changes)
+        for change in record.objects.get(Relabelling, stored).changes
+    ]
+    changes += [Change.model_validate_json(path.read_bytes()) for path in waiting(root)]
+    for file in files:
+        own = (c for c in changes if root / c.file == file.path)
+        latest = {(Question(c.id, c.dimension), file.slot(c.rater)): c for c in own}
+        reverted = {
+            key: Answer(change.rater, change.new)
+            for key, change in latest.items()
+            if change.new and (now := file.get(*key)) and now.label == change.old
+        }
+        for key, corrected in reverted.items():
+            with changing(root, file.path, key[0], corrected, _EDITOR, latest[key].old):
+                pass
+        if reverted:
+            yield (
+                f"{file.path} has the old value of {count(len(reverted), 'label')} that "
+                f"{listing(sorted({latest[key].by for key in reverted}))} had corrected on the "
+                "page. If an old copy of the file was saved, correct them again from the list."
+            )
 
 
 def waiting(root: Path) -> list[Path]:

@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from kappaloop.errors import InputError
-from kappaloop.labelling.label_file import Answer, LabelFile, Question, stamp
-from kappaloop.labelling.label_lock import private_file
-from kappaloop.loop.model import fingerprint
+from kappaloop.labelling.label_file import LabelFile, Question, stamp
+from kappaloop.labelling.receipts import Receipts
 from kappaloop.loop.wording import count
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.gold import ADJUDICATED, GOLD, ITEMS, LABELS, SAMPLES, read_labels
@@ -24,46 +23,6 @@ def folder_of(root: Path, sample: str | None) -> str:
     if Path(path).parent.as_posix() != SAMPLES:
         raise InputError(f"{path} is not under {SAMPLES}/. Move it there, and give its name.")
     return path
-
-
-class Receipts:
-    """The answers that this process has called saved.
-
-    An editor that saves a copy it opened earlier wipes the rows added since. These put them back.
-    """
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._kept: dict[str, tuple[str, Question, Answer]] = {}
-        self._seen = 0
-
-    def keep(self, file: LabelFile, question: Question, answer: Answer) -> None:
-        self._catch_up()
-        self._kept[self._key(file, question, answer)] = (file.path.name, question, answer)
-
-    def revoke(self, file: LabelFile, question: Question, answer: Answer) -> None:
-        """Tell every server that this row is going on purpose."""
-        with private_file(self._root, "undone").open("a") as undone:
-            undone.write(f"\n{self._key(file, question, answer)}\n")
-
-    def missing(self, file: LabelFile) -> list[tuple[Question, Answer]]:
-        self._catch_up()
-        return [
-            (question, answer)
-            for name, question, answer in self._kept.values()
-            if name == file.path.name and not file.get(question, answer.rater)
-        ]
-
-    def _key(self, file: LabelFile, question: Question, answer: Answer) -> str:
-        return fingerprint([file.path.relative_to(self._root), question, file.slot(answer.rater)])
-
-    def _catch_up(self) -> None:
-        if (path := private_file(self._root, "undone")).exists():
-            with path.open("rb") as undone:
-                undone.seek(self._seen)
-                for key in undone.read().decode().split():
-                    self._kept.pop(key, None)
-                self._seen = undone.tell()
 
 
 class Folder:
@@ -121,18 +80,13 @@ class Folder:
             while file.stale:
                 known = len(file.given)
                 file.read()
-                if len(file.given) < known or receipts.missing(file):
+                if len(file.given) < known or receipts.broken(file):
                     time.sleep(_SETTLE_SECONDS)  # An editor may be half-way through saving.
         for dimension in self.dimensions.values():
             read_labels(self.root / self.path, dimension)
         for file in self.files:
-            if lost := [pair for pair in receipts.missing(file) if self.asks(pair[0])]:
-                for question, answer in lost:
-                    file.put(question, answer)
-                tell(
-                    f"{file.path} was saved without {count(len(lost), 'label')} that the page had "
-                    "stored. They are back in it. To delete labels, stop this command first."
-                )
+            for message in receipts.restore(file, self.asks):
+                tell(message)
 
     def _require_inputs(self) -> None:
         if not self.items:

@@ -14,12 +14,15 @@ from pathlib import Path
 from kappaloop.errors import InputError, Refused
 from kappaloop.files.cells import spell
 from kappaloop.labelling.assignment import assign, check_names, overlap_size
-from kappaloop.labelling.changes import changing
-from kappaloop.labelling.folder import Folder, Receipts, folder_of
+from kappaloop.labelling.changes import changing, report_reverted
+from kappaloop.labelling.folder import Folder, folder_of
 from kappaloop.labelling.label_file import Answer, LabelFile, Question
 from kappaloop.labelling.label_lock import label_lock
 from kappaloop.labelling.links import workspace_secret
 from kappaloop.labelling.measured import Measurements
+from kappaloop.labelling.prompt_words import require_rubric
+from kappaloop.labelling.receipts import Receipts
+from kappaloop.loop.model import canonical
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.gold import GOLD
 
@@ -33,6 +36,17 @@ class Declined(Refused):
 
 class Costly(Declined):
     """The change would undo a measurement, and needs to be confirmed."""
+
+
+class Stale(Declined):
+    """The request names a state that has passed. The page shows the present one."""
+
+
+def stored_note(note: str) -> str:
+    if len(note) > MAX_NOTE_CHARS:
+        raise Declined(f"A note can have {MAX_NOTE_CHARS:,} characters. Shorten it.")
+    # One line a row keeps the file easy to merge and to read.
+    return " ".join(spell(note).replace("\0", " ").split())
 
 
 class LabellingSession:
@@ -50,11 +64,16 @@ class LabellingSession:
         self.names, self.raters = WorkspaceFiles(root).select(dimensions), check_names(raters)
         self._path = folder_of(root, sample)
         overlap_size(overlap, 0)
+        self._left_out: set[Question] = set()
         self._lock, self._receipts = threading.Lock(), Receipts(root)
         self.measurements = Measurements(root, "" if sample is None else Path(self._path).name)
         with label_lock(root):
             self.secret = workspace_secret(root)
             self._load()
+            for dimension in self.folder.dimensions.values() if self.raters else ():
+                require_rubric(dimension)
+            for message in report_reverted(root, self.folder.files, self.names):
+                tell(message)
             self._tally()
 
     @contextmanager
@@ -84,20 +103,30 @@ class LabellingSession:
         """What a page knows an item by. An id can give away a side, a verdict or an anchor."""
         return "k" + hashlib.blake2b(id_.encode(), key=self.secret, digest_size=8).hexdigest()
 
-    def question(self, handle: str, dimension: str) -> Question:
+    def digest(self, *parts: object) -> str:
+        return hashlib.blake2b(
+            canonical(parts).encode(), key=self.secret, digest_size=8
+        ).hexdigest()
+
+    def state(self, question: Question, *answers: object) -> str:
+        """A name for what a page shows of an item and its answers."""
+        dimension = self.folder.dimensions[question.dimension]
+        return self.digest(question, dimension.content(self.folder.item(question)), answers)
+
+    def named(self, handle: str, dimension: str) -> Question | None:
         question = Question(self._ids.get(handle, ""), dimension)
-        if not self.folder.asks(question):
-            raise Declined("That item is no longer being labelled. Reload the page.")
+        return question if self.folder.asks(question) else None
+
+    def question(self, handle: str, dimension: str) -> Question:
+        if (question := self.named(handle, dimension)) is None:
+            raise Stale("That item is no longer being labelled.")
         return question
 
     def answer(self, question: Question, name: str, label: str, note: str) -> Answer:
         """What a person sent, checked, and spelled as the file will give it back."""
         if (declared := self.folder.dimensions[question.dimension].scale.match(label)) is None:
             raise Declined("That label is not on the scale. Reload the page.")
-        if len(note) > MAX_NOTE_CHARS:
-            raise Declined(f"A note can have {MAX_NOTE_CHARS:,} characters. Shorten it.")
-        # One line a row keeps the file easy to merge and to read.
-        return Answer(name, declared, " ".join(spell(note).replace("\0", " ").split()))
+        return Answer(name, declared, stored_note(note))
 
     def put(self, file: LabelFile, question: Question, answer: Answer, *, confirmed: bool) -> None:
         """Store an answer durably. Sending the same one again changes nothing."""
@@ -109,7 +138,7 @@ class LabellingSession:
         elif old != answer:
             self._confirm(question, confirmed or old is not None)
             file.put(question, answer)
-        self._receipts.keep(file, question, answer)
+        self._receipts.keep(file, question, old, answer)
         if file is not self.folder.decisions and not old:
             self._count(question, file.slot(answer.rater), 1)
 
@@ -118,17 +147,28 @@ class LabellingSession:
             return
         self._confirm(question, confirmed)
         with changing(self.root, file.path, question, old, name, None):
-            self._receipts.revoke(file, question, old)
             file.remove(question, name)
+        self._receipts.keep(file, question, old, None)
         if file is not self.folder.decisions:
             self._count(question, file.slot(name), -1)
+
+    def store(
+        self, file: LabelFile, question: Question, name: str, answer: Answer | None, confirmed: bool
+    ) -> None:
+        """`put` the answer or, given none, `remove` the one that is there."""
+        if answer:
+            self.put(file, question, answer, confirmed=confirmed)
+        else:
+            self.remove(file, question, name, confirmed=confirmed)
 
     def showable(self, question: Question) -> bool:
         """An item that cannot be shown leaves the queues, so that it holds nobody up."""
         try:
             self.folder.dimensions[question.dimension].shown(self.folder.item(question))
         except InputError as error:
-            self.tell(f"An item is left out. {error}")
+            if question not in self._left_out:
+                self._left_out.add(question)
+                self.tell(f"An item is left out. {error}")
             for queue in (self.unlabelled, *self.open.values()):
                 queue.pop(question, None)
             return False

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from kappaloop.errors import InputError, Refused
 from kappaloop.files.writing import write_atomic
-from kappaloop.labelling.cards import rubric
 from kappaloop.labelling.label_file import Question
 from kappaloop.labelling.labelling_session import LabellingSession
+from kappaloop.labelling.prompt_words import rubric
 from kappaloop.labelling.results import Labelling, Share, describe
 from kappaloop.labelling.sheet_reading import read_sheet
 from kappaloop.labelling.sheet_writing import MAX_ROWS, SheetRow, Tab, sheet_bytes

@@ -50,7 +50,9 @@ def guard(app: Flask, people: Iterable[Person], host: str) -> None:
 
     @app.url_value_preprocessor
     def take_token(_: str | None, values: dict[str, Any] | None) -> None:
-        g.person = known.get(_digest((values or {}).pop("token", "")))
+        # A link that is copied out of a message can bring the sentence's punctuation with it.
+        token = (values or {}).pop("token", "").rstrip(" .,;:)>").lower()
+        g.person = known.get(_digest(token))
 
     @app.url_defaults
     def add_token(_: str, values: dict[str, Any]) -> None:

@@ -10,11 +10,16 @@ from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
 from kappaloop.errors import KappaloopError
-from kappaloop.labelling.labelling_session import MAX_NOTE_CHARS, Costly, Declined, LabellingSession
+from kappaloop.labelling.labelling_session import (
+    MAX_NOTE_CHARS,
+    Costly,
+    Declined,
+    LabellingSession,
+    Stale,
+)
 from kappaloop.labelling.pictures import picture
 from kappaloop.web.access import ADJUDICATOR, Person, guard
-from kappaloop.web.panel import disputes
-from kappaloop.web.views import adjudication, rating
+from kappaloop.web.views import adjudication, disputes, rating
 
 _MEDIA = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _TROUBLE = (
@@ -45,6 +50,7 @@ def create_app(session: LabellingSession, people: Sequence[Person], host: str) -
         return {"views": own, "name": g.person.name, "note_limit": MAX_NOTE_CHARS}
 
     @app.get("/<token>")
+    @app.get("/<token>/")
     def enter() -> ResponseReturnValue:
         first = next(view for view in views if view.role == g.person.role)
         return redirect(url_for(f"{first.blueprint.name}.page"))
@@ -63,7 +69,8 @@ def create_app(session: LabellingSession, people: Sequence[Person], host: str) -
     def failed(error: Exception) -> ResponseReturnValue:
         message, status = _explain(session, error)
         if request.method == "POST":
-            return jsonify(error=message, confirm=isinstance(error, Costly)), status
+            kinds = {"confirm": isinstance(error, Costly), "stale": isinstance(error, Stale)}
+            return jsonify(error=message, **kinds), status
         return Response(message, status, mimetype="text/plain")
 
     return app

@@ -1,14 +1,19 @@
 """Each view is a blueprint for one role. `app.create_app` lists them."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from flask import Blueprint, Response, g, render_template, request
 
+from kappaloop.improve.panel.dispute_page import DisputeReview
+from kappaloop.labelling.actions import Sent
 from kappaloop.labelling.adjudication import Adjudicator
 from kappaloop.labelling.labelling_session import LabellingSession
 from kappaloop.labelling.rating import rater_queues
 from kappaloop.loop.model import Model
 from kappaloop.web.access import ADJUDICATOR, RATER, only
+
+Handler = Callable[[Sent], Model]
 
 
 @dataclass(frozen=True)
@@ -20,79 +25,51 @@ class View:
     blueprint: Blueprint
 
 
-class Sent(Model):
-    """What a page sends."""
+def view(role: str, title: str, name: str, path: str, actions: Mapping[str, Handler]) -> View:
+    """The page `name`.html at `path`, and under it a route for each action."""
+    routes = only(role, Blueprint(name, __name__, url_prefix=f"/<token>/{path}"))
 
-    item: str = ""
-    dimension: str = ""
-    label: str = ""
-    note: str = ""
-    move: int = 0
-    confirmed: bool = False
+    @routes.get("/")
+    def page() -> str:
+        return render_template(f"{name}.html")
 
+    @routes.post(f"/<any({','.join(actions)}):action>")
+    def act(action: str) -> Response:
+        reply = actions[action](Sent.model_validate(request.get_json()))
+        return Response(reply.model_dump_json(), mimetype="application/json")
 
-def sent() -> Sent:
-    return Sent.model_validate(request.get_json())
-
-
-def reply(model: Model) -> Response:
-    return Response(model.model_dump_json(), mimetype="application/json")
+    return View(role, title, routes)
 
 
 def rating(session: LabellingSession) -> View:
-    routes = only(RATER, Blueprint("rating", __name__, url_prefix="/<token>/label"))
     queue = rater_queues(session)
-
-    @routes.get("/")
-    def page() -> str:
-        return render_template("rating.html")
-
-    @routes.post("/show")
-    def show() -> Response:
-        return reply(queue[g.person.name].show())
-
-    @routes.post("/answer")
-    def answer() -> Response:
-        it = sent()
-        own = queue[g.person.name]
-        return reply(own.answer(it.item, it.dimension, it.label, it.note, it.confirmed))
-
-    @routes.post("/skip")
-    def skip() -> Response:
-        it = sent()
-        return reply(queue[g.person.name].skip(it.item, it.dimension))
-
-    @routes.post("/undo")
-    def undo() -> Response:
-        return reply(queue[g.person.name].undo(sent().confirmed))
-
-    @routes.post("/more")
-    def more() -> Response:
-        return reply(queue[g.person.name].carry_on())
-
-    return View(RATER, "Label", routes)
+    actions: dict[str, Handler] = {
+        "show": lambda sent: queue[g.person.name].show(sent),
+        "answers": lambda sent: queue[g.person.name].answers(sent),
+        "answer": lambda sent: queue[g.person.name].answer(sent),
+        "skip": lambda sent: queue[g.person.name].skip(sent),
+        "undo": lambda sent: queue[g.person.name].undo(sent),
+        "more": lambda sent: queue[g.person.name].carry_on(),
+    }
+    return view(RATER, "Label", "rating", "label", actions)
 
 
 def adjudication(session: LabellingSession, name: str) -> View:
-    routes = only(ADJUDICATOR, Blueprint("adjudication", __name__, url_prefix="/<token>/splits"))
-    adjudicator = Adjudicator(session, name)
+    own = Adjudicator(session, name)
+    actions: dict[str, Handler] = {
+        "show": own.show,
+        "answers": own.answers,
+        "decide": own.decide,
+        "withdraw": own.withdraw,
+        "undo": own.undo,
+    }
+    return view(ADJUDICATOR, "Where raters split", "adjudication", "splits", actions)
 
-    @routes.get("/")
-    def page() -> str:
-        return render_template("adjudication.html")
 
-    @routes.post("/show")
-    def show() -> Response:
-        it = sent()
-        return reply(adjudicator.show(it.item, it.dimension, it.move))
-
-    @routes.post("/decide")
-    def decide() -> Response:
-        it = sent()
-        return reply(adjudicator.decide(it.item, it.dimension, it.label, it.note, it.confirmed))
-
-    @routes.post("/undo")
-    def undo() -> Response:
-        return reply(adjudicator.undo(sent().confirmed))
-
-    return View(ADJUDICATOR, "Where raters split", routes)
+def disputes(session: LabellingSession, name: str) -> View:
+    own = DisputeReview(session, name)
+    actions: dict[str, Handler] = {
+        "show": lambda sent: own.show(sent.move),
+        "resolve": lambda sent: own.resolve(sent.dimension, sent.item, sent.label, sent.note),
+    }
+    return view(ADJUDICATOR, "Where the panel splits", "disputes", "disputes", actions)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 SECTIONS = ("role", "rubric", "examples", "task")
 PLACEHOLDER = re.compile(r"\{\{\s*([^{}\s](?:[^{}\n]*[^{}\s])?)\s*\}\}")
+UNWRITTEN_RUBRIC = "Say here what earns each label, in the words that your raters go by:"
+"""How a new dimension's rubric starts."""
 _HEADING = re.compile(r"#[ \t]+(role|rubric|examples|task)[ \t:#]*", re.IGNORECASE)
 
 
