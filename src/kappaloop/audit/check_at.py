@@ -17,6 +17,7 @@ from kappaloop.record.events import Changed
 from kappaloop.record.store import Record
 from kappaloop.record.trail import Trail
 from kappaloop.session.results import Result, Status
+from kappaloop.session.shown_waivers import waivers_shown
 from kappaloop.session.status import faulty
 from kappaloop.session.workspace_files import WorkspaceFiles
 
@@ -63,6 +64,7 @@ def _answer(record: Record, trail: Trail, day: date) -> Status:
         due=standing.due if certificate else None,
         measurement=objects.get(Measurement, m) if (m := standing.measurement) else None,
         certificate=objects.get(Certificate, certificate) if certificate else None,
+        waivers=waivers_shown(objects, standing) if certificate else [],
         notes=notes,
     )
 

@@ -5,9 +5,11 @@ from datetime import date, timedelta
 
 from kappaloop.audit.recompute import StoredEvidence
 from kappaloop.audit.succession import BranchHistory, Unearned, require
+from kappaloop.audit.waivers import require_waivers
 from kappaloop.errors import Refused
 from kappaloop.loop.changes import compare
 from kappaloop.loop.looks import Look, Mark, answers_rewritten, history
+from kappaloop.loop.may_gate import CLOCK_SKEW
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.rows import HOLDOUT, SAMPLE, Row, keys_of, on, rater_counts
 from kappaloop.loop.samples import is_provisional, require_fresh, require_top_up
@@ -15,7 +17,7 @@ from kappaloop.loop.sides import held_out, place
 from kappaloop.loop.standing import Certificate, Standing
 from kappaloop.record.entry import Entry
 from kappaloop.record.events import Confirmed, Monitored
-from kappaloop.record.trail import CLOCK_SKEW
+from kappaloop.session.certificate import fingerprints
 
 
 def require_look(
@@ -62,6 +64,7 @@ def require_look(
             "has other verdicts from a judge that failed a look",
         )
         _require_certificate(stored, before, entry, rows, len(past.having("failed")))
+        require_waivers(stored, line, before, entry)
         first = min((look.at for look in past.having("passed")), default=entry.at)
         _require_schedule(stored, before, entry, first.date())
     # A further pass neither spends the holdout nor moves the date, so it need not be kept.
@@ -82,7 +85,10 @@ def _require_certificate(
     judge = stored.judge(entry.evidence.setup)
     borne_out = {
         "version": certificate.version == after.version,
-        "judge": certificate.fingerprints.get("judge") == after.stamp(str(after.judge)),
+        **{
+            f"{name} fingerprint": certificate.fingerprints.get(name) == own
+            for name, own in fingerprints(judge.dimension.setup, after, rows).items()
+        },
         "model": certificate.model == judge.dimension.config.judge.model,
         "source of verdicts": certificate.verdicts_from == judge.origin,
         "members": certificate.members == judge.weights(after),

@@ -14,6 +14,7 @@ from kappaloop.loop.rows import keys_of
 from kappaloop.loop.standing import Spent, Standing
 from kappaloop.loop.states import CERTIFIED, MOVING_STEPS, WATCHED, State
 from kappaloop.loop.versions import RULES
+from kappaloop.loop.waivers import latest
 from kappaloop.loop.wording import count
 from kappaloop.record.chain import JOIN, ancestry, tips
 from kappaloop.record.entry import Entry, actor, seal
@@ -125,6 +126,7 @@ def joined(objects: Objects, entries: Mapping[str, Entry], ours: Entry, theirs: 
         "swaps": tuple(sorted({swap for standing in both for swap in standing.swaps})),
         "joined": tuple({s.path: s for standing in both for s in standing.joined}.values()),
         "demotion": lead.demotion or next(filter(None, (s.demotion for s in moved)), None),
+        "waivers": latest(waiver for standing in both for waiver in standing.waivers),
         "checked": max((s.checked for s in both if s.checked), default=None),
         "due": max((s.due for s in both if s.due), default=None),
         "sides": objects.put_sides(objects.sides_of(both)) if any(s.sides for s in both) else None,

@@ -1,12 +1,14 @@
 """Work a recorded measurement out again, from the policy and rows that were stored with it."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 from kappaloop.judges.kinds import judge_for
 from kappaloop.judges.protocol import Judge
 from kappaloop.loop.gate import measure
 from kappaloop.loop.measurement import Measurement
+from kappaloop.loop.rows import Row
 from kappaloop.loop.standing import Snapshot, Standing
 from kappaloop.loop.states import DimensionMachine
 from kappaloop.record.objects import Objects
@@ -19,8 +21,8 @@ TOLERANCE = 1e-6
 class StoredEvidence:
     """The stored objects, with what an audit would otherwise work out many times."""
 
-    def __init__(self, objects: Objects) -> None:
-        self.objects, self.machine = objects, DimensionMachine()
+    def __init__(self, objects: Objects, drawn: Sequence[Row] = ()) -> None:
+        self.objects, self.drawn, self.machine = objects, drawn, DimensionMachine()
         self.setup = lru_cache(64)(self._setup)
         self.parts = lru_cache(64)(self._parts)
         self.measure = lru_cache(1024)(self._measure)
@@ -31,11 +33,19 @@ class StoredEvidence:
     def _parts(self, digest: str) -> dict[str, str]:
         return self.setup(digest).parts()
 
-    def _measure(self, evidence: Snapshot, side: str, failing: str | None) -> Measurement:
+    def _measure(
+        self, evidence: Snapshot, side: str, failing: str | None, dealt: str, rules: int
+    ) -> Measurement:
         """`failing` names the stored rows of a sample on which the judge must also hold."""
-        must_hold = [row.id for row in self.objects.rows(failing)] if failing else []
-        rows = self.objects.rows(evidence.rows)
-        return measure(self.setup(evidence.setup).config, rows, side, must_hold)
+        rows, sample = (
+            self.objects.rows(evidence.rows),
+            self.objects.rows(failing) if failing else [],
+        )
+        must_hold = {row.id: row.weight for row in sample}
+        if rules == 1:  # They took the sample's items at the weights of the day.
+            must_hold |= {row.id: row.weight for row in rows if row.id in must_hold}
+        config = self.setup(evidence.setup).config
+        return measure(config, rows, side, must_hold, self.objects.rows(dealt) if dealt else ())
 
     def judge(self, digest: str) -> Judge:
         return judge_for(Dimension(self.objects.folder, "", self.setup(digest)))

@@ -13,6 +13,8 @@ from kappaloop.loop.rows import CALIBRATION, HOLDOUT, SAMPLE
 from kappaloop.loop.standing import Standing
 from kappaloop.loop.states import CERTIFIED, WATCHED, State
 from kappaloop.record.entry import Entry
+from kappaloop.record.events import Changed, Confirmed, Vouched
+from kappaloop.session.dealt import recorded
 
 SIDES = {
     "calibrate": CALIBRATION,
@@ -37,13 +39,15 @@ _MAY_CHANGE = {
         "checked",
         "due",
         "demotion",
+        "waivers",
     },
     "confirm failed": {*_MEASURED, "snapshot", "measured", "retired"},
-    "monitor passed": {*_MEASURED, "checked", "due"},
-    "top-up passed": {*_MEASURED, "checked", "due", "demotion"},
+    "monitor passed": {*_MEASURED, "checked", "due", "waivers"},
+    "top-up passed": {*_MEASURED, "checked", "due", "demotion", "waivers"},
     "monitor failed": {*_MEASURED, "demotion"},
     "top-up failed": {*_MEASURED, "demotion"},
     "attribute": {"causes", "demotion", "joined", "snapshot"},
+    "demote": {*_VERSION, "demotion", "waivers"},
     "fix": _VERSION,
     "change": {*_VERSION, "swaps"},
     "split": {"retired"},
@@ -67,13 +71,20 @@ class BranchHistory:
     """Those that bear on the present holdout."""
     sampled: set[str] = field(default_factory=set)
     """The keys of the items that have served in a sample."""
+    telling: dict[object, Entry] = field(default_factory=dict)
+    """The entries that a later look's waivers rest on, each once."""
+
+    def remember(self, entry: Entry) -> None:
+        told = entry.event(Changed).toward_judge or entry.event(Vouched).same_verdicts
+        self.telling.setdefault(entry.hash if told else recorded(entry), entry)
 
     def copy(self) -> "BranchHistory":
-        return BranchHistory(list(self.looks), set(self.sampled))
+        return BranchHistory(list(self.looks), set(self.sampled), dict(self.telling))
 
     def absorb(self, other: "BranchHistory") -> None:
         self.looks = list({look.entry: look for look in (*self.looks, *other.looks)}.values())
         self.sampled |= other.sampled
+        self.telling = other.telling | self.telling
 
 
 def require_succession(stored: StoredEvidence, before: Standing, entry: Entry) -> None:
@@ -90,6 +101,9 @@ def require_succession(stored: StoredEvidence, before: Standing, entry: Entry) -
     _require_version(stored, before, entry)
     _require_holdout_kept(stored, before, entry)
     require(set(before.swaps) <= set(after.swaps), "forgets that the served model changed")
+    if step != "confirm":
+        kept = {own.key for own in before.waivers} <= {own.key for own in after.waivers}
+        require(kept, "forgets a waiver")
     if step == "attribute":
         _require_demotion_accepted(before, after)
 
@@ -123,7 +137,13 @@ def _require_measured(stored: StoredEvidence, before: Standing, entry: Entry) ->
         raise Unearned("has no measurement, or no evidence for it")
     side, demotion = SIDES[entry.step], before.demotion
     failing = demotion.sample.rows if demotion and demotion.sample.path else None
-    found = stored.measure(evidence, side, failing if side == CALIBRATION else None)
+    found = stored.measure(
+        evidence,
+        side,
+        failing if side == CALIBRATION else None,
+        entry.event(Confirmed).dealt,
+        entry.rules,
+    )
     if problem := difference(recorded, found):
         raise Unearned(problem)
     require(

@@ -12,14 +12,16 @@ from kappaloop.audit.succession import BranchHistory, Unearned, require, require
 from kappaloop.audit.trails import select_trails
 from kappaloop.errors import BrokenRecord
 from kappaloop.loop.looks import Mark
+from kappaloop.loop.may_gate import CLOCK_SKEW
 from kappaloop.loop.model import Model
 from kappaloop.loop.standing import Standing
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.chain import JOIN, parents
 from kappaloop.record.entry import Entry
-from kappaloop.record.events import Relabelled
+from kappaloop.record.events import Confirmed, Dealt, Filled, Relabelled
 from kappaloop.record.objects import DIGEST, Objects
-from kappaloop.record.trail import CLOCK_SKEW, BadEntry, Diverged, Trail
+from kappaloop.record.trail import BadEntry, Diverged, Trail
+from kappaloop.session.as_drawn import every_drawn
 from kappaloop.session.workspace_files import WorkspaceFiles
 
 # What stored data that kappaloop did not write can raise, on its way through the rules.
@@ -57,7 +59,7 @@ def verify(
     read |= {trail.name: _read(trail) for trail in record.trails() if trail.name not in read}
     every = [entry for entries, _ in read.values() for entry in entries]
     marks = {entry.hash: entry.mark for entry in every if entry.mark}
-    stored, intact = StoredEvidence(record.objects), set[str]()
+    stored, intact = StoredEvidence(record.objects, every_drawn(record)), set[str]()
     checks, faults = {}, []
     for name in chosen:
         entries, fault = read[name]
@@ -181,6 +183,7 @@ class _Replay:
                 raise BadEntry(self.trail.path, number, problem_) from None
             except _MALFORMED:
                 raise BadEntry(self.trail.path, number, "rests on malformed evidence") from None
+            line.remember(entry)
             self.seen[entry.hash], lines[entry.hash] = entry, line
 
     def _accept(self, entry: Entry, line: BranchHistory) -> None:
@@ -213,7 +216,7 @@ class _Replay:
 
 def _objects(entry: Entry) -> set[str]:
     own = entry.standing
-    snapshots = filter(None, (own.snapshot, own.measured, entry.evidence))
+    snapshots = filter(None, (own.snapshot, own.measured, entry.evidence, entry.event(Dealt).gold))
     digests = {
         *(digest for snapshot in snapshots for digest in (snapshot.setup, snapshot.rows)),
         *(sample.rows for sample in own.joined),
@@ -222,5 +225,7 @@ def _objects(entry: Entry) -> set[str]:
         own.demotion.sample.rows if own.demotion else None,
         entry.mark.rows if entry.mark else None,
         entry.event(Relabelled).changes,
+        entry.event(Confirmed).dealt,
+        *entry.event(Filled).items.values(),
     }
     return {digest for digest in digests if digest}

@@ -1,7 +1,7 @@
 """`sample`: draw unused items from a pool into gold, or into a monitoring sample."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from kappaloop.errors import InputError, Refused
@@ -12,6 +12,7 @@ from kappaloop.labelling.sample_warnings import notes_on
 from kappaloop.loop.model import Model, fingerprint
 from kappaloop.loop.wording import count
 from kappaloop.record.events import Monitored, Sampled
+from kappaloop.session.as_drawn import put_items
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.samples import label_command, monitored, monitored_rows
 from kappaloop.session.step import Step
@@ -260,6 +261,7 @@ def _record(
         ]
     )
     where = f"sample {request.name}" if request.name else "gold"
+    items = [replace(p.item, weight=weight) for p, weight in zip(picks, weights, strict=True)]
     for step in steps:
         if any(e.event(Sampled).draw == digest for e in step.trail.entries):
             continue
@@ -278,6 +280,8 @@ def _record(
                 slices=list(drawing.slices),
                 top_up=request.top_up,
                 draw=digest,
+                items={request.folder: put_items(step, items)},
+                anew=[request.folder] if request.name and not request.top_up else [],
             ),
         )
         step.workspace.record.database.follow(step.trail)

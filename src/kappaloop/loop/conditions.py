@@ -21,6 +21,7 @@ Key = Literal[
     "gated_slices",
     "coverage",
     "label_coverage",
+    "as_dealt",
 ]
 
 NAMES: dict[Key, str] = {
@@ -37,6 +38,7 @@ NAMES: dict[Key, str] = {
     "gated_slices": f"slices of {SLICE_GROUPS} groups or more",
     "coverage": "coverage",
     "label_coverage": "coverage of {}",
+    "as_dealt": "{} on the items as dealt",
 }
 
 # The first release stored a name and no key. This table reads its records, and never changes.
@@ -71,14 +73,24 @@ class Condition(Model):
         passed = value is not None and value >= needs
         return cls(key=key, subject=subject, value=value, needs=needs, passed=passed)
 
+    def as_dealt(self) -> "Condition":
+        """This condition, measured on the holdout as it was dealt."""
+        subject = f"{self.key}:{self.subject}"
+        return Condition(**self.model_dump() | {"key": "as_dealt", "subject": subject})
+
     @model_validator(mode="before")
     @classmethod
     def _named(cls, raw: Any) -> Any:
         if not isinstance(raw, dict):
             return raw
         own = raw if "key" in raw else raw | _from_first_name(str(raw.get("name")))
-        name = NAMES.get(str(own.get("key")), "")  # type: ignore[call-overload]
-        return own | {"name": name.format(own.get("subject", ""))}
+        return own | {"name": _name(str(own.get("key")), str(own.get("subject", "")))}
+
+
+def _name(key: str, subject: str) -> str:
+    if key == "as_dealt":
+        subject = _name(*subject.partition(":")[::2])
+    return str(NAMES.get(key, "")).format(subject)  # type: ignore[call-overload]
 
 
 def _from_first_name(name: str) -> dict[str, str]:

@@ -4,11 +4,12 @@
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from kappaloop.loop.conditions import Condition
+from kappaloop.loop.dealt import as_dealt
 from kappaloop.loop.measurement import Measurement, RaterAgreement, band
 from kappaloop.loop.policy import CALIBRATION_GROUPS, SHARED_ITEMS, SLICE_GROUPS, Policy
 from kappaloop.loop.raters import rater_agreement, rater_conditions, tidy
@@ -94,9 +95,16 @@ def measure_raters(policy: Policy, rows: Sequence[Row], side: str) -> Measuremen
 
 
 def measure(
-    policy: Policy, rows: Sequence[Row], side: str, must_hold: Sequence[str] = ()
+    policy: Policy,
+    rows: Sequence[Row],
+    side: str,
+    must_hold: Mapping[str, float] | None = None,
+    dealt: Sequence[Row] = (),
 ) -> Measurement:
-    """Measure the rows on `side`. `must_hold` names the items of a sample that demoted the judge.
+    """Measure the rows on `side`.
+
+    `must_hold` has the items of a sample that demoted the judge, with the weights that they had
+    then. `dealt` is the holdout as it was dealt, where it has been edited since.
 
     The judge is left unmeasured if the raters fail, or if it is declared untuned and there is no
     calibration item.
@@ -105,16 +113,34 @@ def measure(
     measured = on(side, rows)
     if not raters.passed or (side == CALIBRATION and policy.untuned and not measured):
         return raters
-    further, notes = ([], []) if side == SAMPLE else _slice_conditions(policy, measured)
+    further, notes = [], []
     if must_hold:
-        ids = set(must_hold)
-        alone = _lowest(policy, to_pairs(policy, [row for row in measured if row.id in ids]))[0]
+        sample = [r._replace(weight=must_hold[r.id]) for r in measured if r.id in must_hold]
+        alone = _lowest(policy, to_pairs(policy, sample))[0]
         further.append(Condition.at_least("failing_sample", alone, policy.gate.threshold))
+    if restored := as_dealt(policy, dealt, rows) if dealt else []:
+        conditions = _measure_judge(policy, restored, side, None).conditions
+        told = (c for c in conditions if not c.passed or c.key in ("kappa", "lower_bound"))
+        further += [condition.as_dealt() for condition in told]
     if side == CALIBRATION and (quoted := on(QUOTED, rows)):
         notes.append(f"Left out: {count(len(quoted), 'item')} that the prompt quotes.")
+    return _measure_judge(policy, measured, side, raters.humans, further, notes)
+
+
+def _measure_judge(
+    policy: Policy,
+    measured: Sequence[Row],
+    side: str,
+    humans: RaterAgreement | None,
+    further: Sequence[Condition] = (),
+    notes: Sequence[str] = (),
+) -> Measurement:
+    slices, thin = ([], []) if side == SAMPLE else _slice_conditions(policy, measured)
     unanswered = sum(row.verdict == UNANSWERED for row in measured)
     pairs = to_pairs(policy, measured)
-    return measure_pairs(policy, pairs, side, raters.humans, unanswered, further, notes)
+    return measure_pairs(
+        policy, pairs, side, humans, unanswered, [*slices, *further], [*thin, *notes]
+    )
 
 
 def measure_pairs(

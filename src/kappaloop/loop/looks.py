@@ -10,16 +10,24 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from kappaloop.loop.model import Model
+from kappaloop.loop.model import Model, later_field
 from kappaloop.loop.policy import FAILED_LOOKS, SHARED_ITEMS
-from kappaloop.loop.rows import Row, is_intact, keys_of
+from kappaloop.loop.rows import SAMPLE, Row, is_intact, keys_of, on
 
 SAME_QUESTION = 0.9
 """Two dimensions ask one question if their gold is this alike where either has a rarer label."""
 
 
+class Demoting(Model):
+    """The sample that failed, and the judge's model."""
+
+    sample: str
+    path: str
+    model: str
+
+
 class Mark(Model):
-    """A look, or another event that bears on a holdout."""
+    """A look, a demotion, or another event that bears on a holdout."""
 
     result: Literal["passed", "failed"] | None = None
     spends: str | None = None
@@ -30,6 +38,9 @@ class Mark(Model):
     """The scope of each of a row's answers: the judge's, or each member's."""
     basis: str = ""
     """A fingerprint of all that a certificate from this look would cover."""
+    demotes: Demoting | None = later_field()
+    lifts: str | None = later_field()
+    """The sample whose top-up held."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,11 @@ class Look:
     rows: list[Row]
     in_trail: bool
     """False where only the database knows it."""
+
+    @property
+    def sample(self) -> list[Row]:
+        """The items on which the judge failed, where this is a demotion."""
+        return on(SAMPLE, self.rows)
 
 
 @dataclass(frozen=True)
@@ -90,6 +106,8 @@ def history(
 ) -> History:
     counted, reasons = [], []
     for look in sorted(looks, key=lambda look: look.at):
+        if not (look.mark.result or look.mark.spends):
+            continue
         own = look.dimension == name
         matched = match(look.rows, holdout, by_id=own and look.in_trail)
         shared = [(old, new) for old, new in matched if new is not None]

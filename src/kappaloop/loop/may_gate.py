@@ -1,7 +1,7 @@
 """May this judge gate? Every answer, for today or for a past day, comes from here."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, on
@@ -10,6 +10,7 @@ from kappaloop.loop.standing import Standing
 from kappaloop.loop.states import CERTIFIED, WATCHED, State
 from kappaloop.loop.wording import listing
 
+CLOCK_SKEW = timedelta(minutes=5)
 _UNCERTIFIED = {
     State.CALIBRATE: "it has not been measured",
     State.ATTRIBUTE: "its last measurement did not pass",
@@ -40,6 +41,13 @@ def permission(standing: Standing, changed: Sequence[str], day: date) -> Permiss
     return Permission(
         True, f"it is certified and unchanged, and its next check is due on {standing.due}"
     )
+
+
+def from_the_future(last_step: datetime, now: datetime) -> Permission | None:
+    """A wrong clock sets a due date that nobody earned, and no later step can follow it."""
+    if last_step <= now + CLOCK_SKEW:
+        return None
+    return Permission(False, f"its last step is dated {last_step.date()}, in the future")
 
 
 def holdout_opened(standing: Standing, measured: Sequence[Row], sides: Sides) -> bool:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from kappaloop.errors import Refused
+from kappaloop.loop.answers import same_answer
+from kappaloop.loop.looks import renamed, renaming, shared_with
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.policy import SAMPLE_ITEMS, SAMPLE_REPEATS, Policy
-from kappaloop.loop.rows import Row
+from kappaloop.loop.rows import Row, is_intact
 from kappaloop.loop.wording import count
 
 NO_INPUTS = (
@@ -67,6 +69,53 @@ def require_top_up(name: str, before: Sequence[Row], rows: Sequence[Row], size: 
             f"sample {name} has {len(rows)} items, and its one top-up needs {size}. Label "
             f"{size - len(rows)} more, or accept the demotion with `kappaloop attribute`."
         )
+
+
+def departures(drawn: Sequence[Row], rows: Sequence[Row], *, closed: bool) -> list[str]:
+    """How a sample's labelled rows differ from what was drawn. A `closed` one takes no others."""
+    now = {row.id: row for row in rows}
+    kept = [(old, now[old.id]) for old in drawn if old.id in now]
+    found = {
+        "missing or without a label": len(drawn) - len(kept),
+        "edited or replaced": sum(not is_intact(old, new) for old, new in kept),
+        "reweighted": sum(old.weight != new.weight for old, new in kept),
+        "added": (len(rows) - len(kept)) * closed,
+    }
+    return [f"{count(items, 'item')} {how}" for how, items in found.items() if items]
+
+
+def corrected(imported: Sequence[Row], rows: Sequence[Row]) -> int:
+    """The disagreements that a sample came with, and has lost."""
+    wrong = {
+        row.id
+        for row in imported
+        if None not in (row.gold, row.verdict) and row.gold != row.verdict
+    }
+    return sum(row.id in wrong and row.gold == row.verdict for row in rows)
+
+
+def new_data(measured: Sequence[Row], rows: Sequence[Row]) -> int:
+    """The rows that a measured sample has gained or had replaced. A few corrections are none."""
+    old = {row.id: row for row in measured}
+    kept = [(old[row.id], row) for row in rows if row.id in old and is_intact(old[row.id], row)]
+    changed = sum(
+        was.gold != now.gold or now.verdict not in (None, was.verdict) for was, now in kept
+    )
+    return len(rows) - len(kept) + changed * (changed > SAMPLE_REPEATS * len(measured))
+
+
+def lost_from(sample: Sequence[Row], rows: Sequence[Row]) -> int:
+    """How many of a failing sample's items today's rows lack, or have edited."""
+    now = {row.id: row for row in rows}
+    return sum(old.id not in now or not is_intact(old, now[old.id]) for old in sample)
+
+
+def answered_otherwise(sample: Sequence[Row], rows: Sequence[Row]) -> bool:
+    """Whether the answers on a failing sample differ by more than what the labels are called."""
+    shared = shared_with(sample, rows, by_id=True)
+    gone = {old.gold for old in sample} - {row.gold for row in rows}
+    names = renaming(shared) if gone else {}
+    return not all(all(map(same_answer, renamed(a, names).answers, b.answers)) for a, b in shared)
 
 
 def is_provisional(policy: Policy, measurement: Measurement) -> bool:

@@ -6,6 +6,7 @@ from kappaloop.loop.fitted import Fitted
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import Model, Stored, fingerprint, later_field
 from kappaloop.loop.states import State
+from kappaloop.loop.waivers import Waiver
 
 
 class Snapshot(Model):
@@ -60,6 +61,8 @@ class Certificate(Stored):
     """How many labels each rater gave."""
     adjudicated: int
     waivers: list[str]
+    waiver_keys: list[Waiver] | None = later_field()
+    """The same waivers, as an audit compares them. The first release stored only sentences."""
     sample_size: int | None
     """The monthly sample on which a judge this good holds 95 times in 100."""
     repeatability: Repeatability | None = None
@@ -94,6 +97,8 @@ class Standing(Model):
     """When the model behind the id was found to have changed. Earlier verdicts are void."""
     weights: dict[str, float] = {}
     """What the latest calibration gave each member of a weighted panel."""
+    waivers: tuple[Waiver, ...] = later_field(())
+    """Those that come from samples, beside the certificate's own."""
     fitted: Fitted | None = later_field()
     """What it gave a judge that gives scores or may defer."""
 
@@ -117,7 +122,9 @@ class Standing(Model):
 
     @property
     def provisional(self) -> bool:
-        return self.state == State.DEGRADED and not (self.demotion and self.demotion.firm)
+        """Whether a top-up could bring the certificate back."""
+        firm = self.demotion is not None and self.demotion.firm
+        return self.state == State.DEGRADED and self.certificate is not None and not firm
 
     def schedule(self, checked: date, every_days: int) -> dict[str, date]:
         """The dates after a check. They never move back."""

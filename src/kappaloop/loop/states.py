@@ -18,7 +18,15 @@ class State(StrEnum):
 
 
 MovingStep = Literal[
-    "calibrate", "attribute", "fix", "recalibrate", "confirm", "monitor", "top-up", "change"
+    "calibrate",
+    "attribute",
+    "fix",
+    "recalibrate",
+    "confirm",
+    "monitor",
+    "top-up",
+    "change",
+    "demote",
 ]
 StillStep = Literal["split", "sample", "import", "label", "rule", "suggest", "join"]
 """These are recorded, and leave the state as it is."""
@@ -55,6 +63,9 @@ TABLE = (
 )
 """In each state, the first step that is allowed is the one that is due."""
 
+HEEDING = tuple(Move(state, "demote", "failed", State.DEGRADED) for state in State)
+"""A demotion that is on record elsewhere holds in any state. It is never due, only found."""
+
 STEPS: tuple[StepName, ...] = get_args(StepName)
 MOVING_STEPS: tuple[MovingStep, ...] = get_args(MovingStep)
 
@@ -74,7 +85,7 @@ class DimensionMachine:
                     "dest": move.dest.value,
                     "conditions": [lambda: self.provisional] if move.step == "top-up" else [],
                 }
-                for move in TABLE
+                for move in (*TABLE, *HEEDING)
             ],
             initial=state.value,
             auto_transitions=False,

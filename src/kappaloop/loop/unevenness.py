@@ -14,12 +14,6 @@ from kappaloop.loop.rows import Row, group_numbers
 ENOUGH_GROUPS = 100
 MOST_EXCESS = 0.02
 
-UNEVEN = (
-    "A few big groups or heavy items carry much of gold's weight, and the holdout has under "
-    f"{ENOUGH_GROUPS} groups. A judge that errs on just those can pass too easily."
-)
-"""The waiver."""
-
 
 def too_uneven(rows: Sequence[Row], holdout_groups: int) -> bool:
     """Whether this holdout may pass over 3% of judges at the threshold. `rows` is all of gold."""

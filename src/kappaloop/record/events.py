@@ -8,6 +8,7 @@ from pydantic import SerializerFunctionWrapHandler, model_serializer
 from kappaloop.loop.fitted import CoveragePoint
 from kappaloop.loop.measurement import KappaChange
 from kappaloop.loop.model import Model
+from kappaloop.loop.standing import Snapshot
 from kappaloop.loop.states import StepName
 
 
@@ -67,6 +68,8 @@ class Confirmed(Vouched):
     anyway: bool = False
     stands: str = ""
     """The hash of an earlier look at the very same things."""
+    dealt: str = ""
+    """The stored rows of the holdout as it was dealt, where it has been edited since."""
 
 
 class Monitored(Details):
@@ -78,11 +81,27 @@ class Monitored(Details):
     single_rater: bool = False
 
 
+class Heeded(Details):
+    """A demotion from another trail, or from the database."""
+
+    entry: str = ""
+    dimension: str = ""
+    judges: list[str] = []
+
+
+class Filled(Details):
+    items: dict[str, str] = {}
+    """By folder, the stored rows of the items that were put there."""
+    anew: list[str] = []
+    """The folders in which these replace any earlier items."""
+
+
 class Dealt(Details):
+    gold: Snapshot | None = None
     renewed: bool = False
 
 
-class Sampled(Details):
+class Sampled(Filled):
     sample: str = ""
     """Empty for a draw into gold."""
     size: int = 0
@@ -96,7 +115,7 @@ class Sampled(Details):
     draw: str = ""
 
 
-class FilesImported(Details):
+class FilesImported(Filled):
     added: dict[str, int] = {}
     files: list[str] = []
     folders: list[str] = []
@@ -157,6 +176,7 @@ DETAILS: dict[StepName, type[Details]] = {
     "confirm": Confirmed,
     "monitor": Monitored,
     "top-up": Monitored,
+    "demote": Heeded,
     "split": Dealt,
     "sample": Sampled,
     "import": FilesImported,

@@ -12,6 +12,7 @@ from kappaloop.files.writing import write_atomic
 from kappaloop.loop.looks import Look
 from kappaloop.loop.sides import Sides
 from kappaloop.record.chain import tips
+from kappaloop.record.marks import mark_of
 from kappaloop.record.objects import Objects
 from kappaloop.record.trail import LOCK_SUFFIX, SUFFIX, Trail
 
@@ -52,14 +53,16 @@ class Record:
                     standings += [tip.standing for tip in tips(list(trail.branches().values()))]
         return self.objects.sides_of(standings)
 
-    def looks(self) -> list[Look]:
-        """Every look in any trail, and those that only the database remembers."""
-        known = [
-            Look(mark, entry.hash, trail.name, entry.at, self.objects.rows(mark.rows), True)
-            for trail in self.trails()
-            for entry in trail.entries
-            if (mark := entry.mark)
-        ]
+    def looks(self, *, skip_broken: bool = False) -> list[Look]:
+        """Every mark in any trail, and those that only the database remembers."""
+        known = []
+        for trail in self.trails():
+            with suppress(*[BrokenRecord] * skip_broken):
+                known += [
+                    Look(mark, entry.hash, trail.name, entry.at, self.objects.rows(mark.rows), True)
+                    for entry in trail.entries
+                    if (mark := mark_of(entry, self.objects))
+                ]
         return known + self.database.looks(excluding={look.entry for look in known})
 
     def follow(self) -> None:

@@ -13,10 +13,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import AwareDatetime, TypeAdapter, ValidationError
 
 from kappaloop.errors import BrokenRecord, Unfinished
 from kappaloop.files.writing import write_atomic
+from kappaloop.loop.may_gate import CLOCK_SKEW
 from kappaloop.loop.model import canonical
 from kappaloop.loop.standing import Standing
 from kappaloop.record.chain import JOIN, numbered, parents, tips
@@ -32,7 +33,6 @@ from kappaloop.record.objects import Objects
 
 SUFFIX = ".trail.jsonl"
 LOCK_SUFFIX = ".lock.json"
-CLOCK_SKEW = timedelta(minutes=5)
 _CONFLICT = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 
 
@@ -83,6 +83,16 @@ class Trail:
         try:
             return self._last(self.data)
         except BrokenRecord:
+            raise self._mismatch() from None
+
+    @property
+    def last_step(self) -> datetime | None:
+        """When it was taken. Read the standing first, which proves the entry sound."""
+        try:
+            return (
+                TypeAdapter(AwareDatetime).validate_python(self.head["at"]) if self.head else None
+            )
+        except (KeyError, ValidationError):
             raise self._mismatch() from None
 
     @cached_property

@@ -12,6 +12,7 @@ from kappaloop.loop.standing import Certificate
 from kappaloop.loop.wording import count, figure, listing
 from kappaloop.report.measurement import condition_cells, weighting
 from kappaloop.report.page import one_line, printable
+from kappaloop.session.results import Status
 
 _ROWS = 6
 _WORDS = re.compile(r"[a-zκ][a-z0-9 ,.:;'κα-]*", re.IGNORECASE)
@@ -40,7 +41,7 @@ def render_markdown(data: ReportData) -> str:
         (
             [
                 code(section.name),
-                "**yes**" if section.status.may_gate else "**no**",
+                _answer(section.status),
                 section.status.state or "unknown",
                 prose(section.status.reason),
             ]
@@ -57,13 +58,19 @@ def render_markdown(data: ReportData) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
+def _answer(status: Status) -> str:
+    if not status.may_gate:
+        return "**no**"
+    return "**yes**" + f", with {count(len(status.waivers), 'waiver')}" * bool(status.waivers)
+
+
 def _section(section: Section) -> Iterator[str]:
     status = section.status
     yield f"### {code(section.name)}" + (f" {status.version}" if status.version else "")
     if status.error:
         yield f"**Fault:** {code(status.error, 600)}"
     if status.certificate:
-        yield _certificate(status.certificate)
+        yield _certificate(status.certificate, status.waivers)
     if section.points:
         yield _table(
             ["date", "version", "measured on", "items", "κ", "interval", "weighting", "result"],
@@ -80,7 +87,7 @@ def _section(section: Section) -> Iterator[str]:
     yield f"Next: {code(status.next)}"
 
 
-def _certificate(certificate: Certificate) -> str:
+def _certificate(certificate: Certificate, waivers: list[str]) -> str:
     raters = listing(f"{code(rater, 60)} ({n:,})" for rater, n in certificate.raters.items())
     lines = [
         f"**Certificate**, issued {certificate.issued.date()}, for {code(certificate.model)}",
@@ -89,7 +96,7 @@ def _certificate(certificate: Certificate) -> str:
         f"{certificate.failed_looks} failed",
         *(f"- Member: {code(m, 60)}, weight {w:g}" for m, w in certificate.members.items()),
         f"- Labels: {raters}; {certificate.adjudicated:,} adjudicated",
-        *(f"- Waiver: {prose(waiver)}" for waiver in certificate.waivers),
+        *(f"- Waiver: {prose(waiver)}" for waiver in waivers),
     ]
     return "\n".join(lines)
 

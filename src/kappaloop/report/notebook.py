@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 from kappaloop.loop.measurement import Measurement
+from kappaloop.loop.wording import count
 from kappaloop.report.measurement import render_measurement
 from kappaloop.report.page import Page, Style, one_line, printable
 from kappaloop.report.status import render_result
@@ -68,6 +69,7 @@ def to_line(result: Measurement | Result) -> str:
     if isinstance(result, Result):
         parts = (
             f"{name}: {status.state or 'unknown'}, may{'' if status.may_gate else ' not'} gate"
+            + f" with {count(len(status.waivers), 'waiver')}" * bool(status.waivers)
             for name, status in result.dimensions.items()
         )
         return printable(f"<Result {'; '.join(parts)}>")

@@ -16,6 +16,7 @@ def notice_text(workspace: str, result: StepResult) -> str:
         answer = "may gate" if status.may_gate else "may not gate"
         lines.append(_plain(f"{name}: {status.state or 'unknown'}, {answer}: {status.reason}"))
         details = [
+            *(f"waiver: {waiver}" for waiver in status.waivers),
             *(f"{event.step} {event.result}: {event.summary}" for event in status.steps),
             status.drift and f"why the sample failed: {status.drift.summary}",
             *([f"error: {status.error}"] if status.error else []),

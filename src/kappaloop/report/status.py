@@ -1,5 +1,7 @@
 """Dimensions in the terminal: the answer first, then the evidence, then the next command."""
 
+from collections.abc import Sequence
+
 from kappaloop import report
 from kappaloop.loop.standing import Certificate
 from kappaloop.loop.wording import count, listing
@@ -24,10 +26,16 @@ def render_result(
         page.say(f"{name}{version}{day}: {status.state or 'unknown'}, {answer}", style)
         with page.indented():
             page.say(f"{status.reason[0].upper()}{status.reason[1:]}.")
+            render_waivers(page, status.waivers)
             _body(page, status, evidence, everything)
     if result.usage:
         page.gap()
         page.say(f"used: {usage_text(result.usage)}", "dim")
+
+
+def render_waivers(page: Page, waivers: Sequence[str]) -> None:
+    for waiver in waivers:
+        page.say(f"waiver: {waiver}", "warn", hang=2)
 
 
 def usage_text(usage: Usage) -> str:
@@ -89,5 +97,3 @@ def render_certificate(page: Page, certificate: Certificate) -> None:
         raters = listing(f"{name} ({n:,})" for name, n in certificate.raters.items())
         page.say(f"labels: {raters}; {certificate.adjudicated:,} adjudicated", hang=2)
         page.say(f"claim: {certificate.claim}", hang=2)
-        for waiver in certificate.waivers:
-            page.say(f"- {waiver}", "warn", hang=2)

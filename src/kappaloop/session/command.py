@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from kappaloop.errors import KappaloopError
 from kappaloop.loop.states import StepName
 from kappaloop.record.entry import Entry
+from kappaloop.session.demotions import heed
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.results import Event, Findings, Result, S, Usage, with_findings
 from kappaloop.session.status import inspect
@@ -30,7 +31,8 @@ class Progress:
         try:
             step = Step(self.workspace, self.name, self.options)
             try:
-                action(step)
+                if not heed(step):
+                    action(step)
             except DryRun:
                 step.entries.clear()
             step.commit()

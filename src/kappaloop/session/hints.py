@@ -12,9 +12,11 @@ from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.policy import SAMPLE_ITEMS, Policy
 from kappaloop.loop.rows import CALIBRATION, RESERVED, SAMPLE, count_groups, on
 from kappaloop.loop.wording import count, listing
+from kappaloop.session.as_drawn import filling
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.next_split import as_dealt
 from kappaloop.session.samples import (
+    departure,
     empty_verdict_files,
     label_command,
     lacks,
@@ -155,8 +157,14 @@ def _renewal(view: DimensionView) -> str:
     return f"The holdout is spent, and {count(reserved, 'new group')} can take its place."
 
 
-def _finishing(view: DimensionView, folder: str) -> tuple[str, str]:
+def finishing(view: DimensionView, folder: str) -> tuple[str, str]:
     name = Path(folder).name
+    if not view.workspace.gold(view.name, folder).items and (filled := filling(view, folder)):
+        advice = (
+            f"Sample {name} had {count(len(filled.rows), 'item')}, and is gone. Restore {folder}, "
+            "or fill it again under the same name, which is a waiver."
+        )
+        return advice, f"kappaloop sample POOL --size {len(filled.rows)} --name {quote(name)}"
     advice = f"By {view.standing.due}, finish sample {name}: {lacks(view, folder)}."
     if view.workspace.gold(view.name, folder).unlabelled:
         return advice, label_command("rater", folder, view.name)
@@ -167,9 +175,12 @@ def _monitoring(view: DimensionView, thorough: bool) -> tuple[str, str]:
     config = view.dimension.config
     if thorough and (pending := pending_samples(view)):
         command = f"kappaloop monitor {quote(Path(pending[0]).name)} {view.name}"
+        with suppress(InputError):  # The step itself names a file that cannot be read.
+            if problem := departure(view, pending[0]):
+                return problem[0].upper() + problem[1:], command
         return _ties(view, pending[0]) or ("", command)
     if thorough and (folder := unfinished_sample(view)):
-        return _finishing(view, folder)
+        return finishing(view, folder)
     if config.monitor.fixed_corpus and view.judge.live:
         return f"By {view.standing.due}, judge the corpus again.", "kappaloop monitor"
     certificate = view.certificate

@@ -52,6 +52,8 @@ class Status(Model):
     due: date | None = None
     measurement: Measurement | None = None
     certificate: Certificate | None = None
+    waivers: list[str] = []
+    """Whatever makes the certificate weaker than the defaults would, its samples' included."""
     steps: list[Event] = []
     notes: list[str] = []
     error: str | None = None

@@ -1,14 +1,18 @@
 """The samples that a dimension has been monitored on, and those that wait."""
 
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from shlex import quote
 
 from kappaloop.errors import InputError
 from kappaloop.loop.rows import Row
+from kappaloop.loop.samples import departures, new_data
+from kappaloop.loop.states import CERTIFIED
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.entry import Entry
 from kappaloop.record.events import Monitored, Sampled
+from kappaloop.session.as_drawn import filling, fillings
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.workspace.gold import GOLD, SAMPLES
 
@@ -32,23 +36,91 @@ def monitored_rows(view: DimensionView, *, except_for: str = "") -> list[Row]:
 
 
 def unmeasured(view: DimensionView) -> list[str]:
-    """The folders under gold/samples/ that have not been measured, in name order."""
-    folders = sorted(p.name for p in view.workspace.root.glob(f"{SAMPLES}/[!.]*") if p.is_dir())
+    """The samples that have not been measured, in name order. A deleted draw is among them."""
+    there = (p.name for p in view.workspace.root.glob(f"{SAMPLES}/[!.]*") if p.is_dir())
+    folders = {*(f"{SAMPLES}/{name}" for name in there), *fillings(view)}
     done = {entry.event(Monitored).sample for entry in monitored(view)} if folders else set()
-    return [f"{SAMPLES}/{name}" for name in folders if name not in done]
+    return [folder for folder in sorted(folders) if Path(folder).name not in done]
 
 
 def pending_samples(view: DimensionView) -> list[str]:
-    """Those of them that are complete."""
-    return [folder for folder in unmeasured(view) if is_complete(view, folder)]
+    """Those of them that are complete, and wait for no other."""
+    complete = (folder for folder in unmeasured(view) if is_complete(view, folder))
+    return [folder for folder in complete if not comes_before(view, folder)]
 
 
 def unfinished_sample(view: DimensionView) -> str | None:
-    """The sample being worked on. One that a measured sample overtook has been given up."""
-    done = (entry.event(Monitored).path for entry in monitored(view))
-    last = max((path for path in done if path.startswith(SAMPLES)), default="")
-    begun = (f for f in unmeasured(view) if f > last and not is_complete(view, f))
-    return next((folder for folder in begun if view.workspace.gold(view.name, folder).items), None)
+    return next(iter(_unfinished(view)), None)
+
+
+def comes_before(view: DimensionView, folder: str) -> str | None:
+    """An unfinished sample that this one may not overtake: earlier by name, or drawn earlier."""
+    drawn = list(fillings(view))
+    earlier = drawn[: drawn.index(folder)] if folder in drawn else drawn
+    outside = not folder.startswith(f"{SAMPLES}/")
+    others = (own for own in _unfinished(view) if own != folder)
+    return next((own for own in others if own < folder or own in earlier or outside), None)
+
+
+def _unfinished(view: DimensionView) -> list[str]:
+    # The first release let a measured sample overtake others, which were then given up.
+    early = (entry.event(Monitored).path for entry in monitored(view) if entry.rules == 1)
+    last = max((path for path in early if path.startswith(SAMPLES)), default="")
+    drawn = fillings(view)
+    return [
+        folder
+        for folder in unmeasured(view)
+        if not is_complete(view, folder)
+        and (folder in drawn or (folder > last and _is_begun(view, folder)))
+    ]
+
+
+def _is_begun(view: DimensionView, folder: str) -> bool:
+    """Whether it has items, and is not for other dimensions alone."""
+    gold = view.workspace.gold(view.name, folder)
+    if gold.rows or not gold.items:
+        return bool(gold.rows)
+    for name in view.workspace.names:
+        with suppress(InputError):
+            if view.workspace.gold(name, folder).rows:
+                return False
+    return True
+
+
+def departure(view: DimensionView, folder: str) -> str | None:
+    """How a sample differs from what the record says was put in it, and what to do."""
+    if (filled := filling(view, folder)) is None:
+        return None
+    found = departures(filled.rows, view.labelled(folder), closed=filled.by_sample)
+    if not found:
+        return None
+    verb = "drawn" if filled.by_sample else "imported"
+    return (
+        f"sample {Path(folder).name} is measured as it was {verb}, with "
+        f"{count(len(filled.rows), 'item')}, but it has {listing(found)}. Restore {folder} and "
+        "label every item. Or delete the folder and fill it again under the same name, which is "
+        "a waiver."
+    )
+
+
+def require_no_new_data(view: DimensionView) -> None:
+    """A sample is measured once, so what is put in its folder afterwards would be ignored."""
+    if view.state not in CERTIFIED:
+        return
+    own = (e for e in monitored(view) if e.standing.certificate == view.standing.certificate)
+    for folder, entry in {entry.event(Monitored).path: entry for entry in own}.items():
+        if not (folder.startswith(f"{SAMPLES}/") and entry.evidence):
+            continue
+        rows: list[Row] = []
+        with suppress(InputError):  # Nothing rests on the files of a sample that was measured.
+            rows = view.with_recorded(view.labelled(folder), [folder])
+        if new := new_data(view.objects.rows(entry.evidence.rows), rows):
+            problem = (
+                f"was measured on {entry.at.date()}, and now has {count(new, 'item')} with new "
+                "data, which would never be measured. Move those to a new folder under "
+                f"{SAMPLES}/, and restore this one or delete it."
+            )
+            raise InputError.at(view.workspace.root / folder, None, problem)
 
 
 def is_complete(view: DimensionView, folder: str) -> bool:
@@ -75,7 +147,7 @@ def lacks(view: DimensionView, folder: str) -> str | None:
     if gold.unlabelled:
         return f"no label on {gold.unlabelled:,} of its {count(len(gold.items), 'item')}"
     if not gold.rows:
-        return "it has no labelled item"
+        return "it has no labelled item" if gold.items else "it has no item"
     return f"no verdict in {listing(empty_verdict_files(view, folder))}"
 
 

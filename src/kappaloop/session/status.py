@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from kappaloop.errors import BrokenRecord, InputError, KappaloopError
-from kappaloop.loop.may_gate import permission
+from kappaloop.loop.may_gate import from_the_future, permission
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.states import CERTIFIED, WATCHED, State
 from kappaloop.loop.wording import listing
@@ -15,8 +15,15 @@ from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.hints import hint
 from kappaloop.session.itemless import ItemlessView, lacks_items
 from kappaloop.session.results import Result, Status
+from kappaloop.session.shown_waivers import waivers_shown
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.gold import ITEMS
+
+_WRONG_CLOCK = (
+    "Set this machine's clock right. If it is right, restore state/ from git as it was before that "
+    "step or, where git has no such version, move state/{0}.trail.jsonl and state/{0}.lock.json "
+    "away and run `kappaloop run {0}`."
+)
 
 
 def describe(view: DimensionView, *, thorough: bool = True, day: date | None = None) -> Status:
@@ -26,6 +33,8 @@ def describe(view: DimensionView, *, thorough: bool = True, day: date | None = N
     answer = permission(standing, changed, day or view.workspace.now.date())
     certified = view.state in CERTIFIED
     advice, command = hint(view, thorough=thorough)
+    if (last := view.trail.last_step) and (no := from_the_future(last, view.workspace.now)):
+        answer, advice, command = no, _WRONG_CLOCK.format(view.name), "git log --stat -- state"
     return Status(
         state=view.state,
         may_gate=answer.may_gate,
@@ -37,6 +46,7 @@ def describe(view: DimensionView, *, thorough: bool = True, day: date | None = N
         due=standing.due if certified else None,
         measurement=view.objects.get(Measurement, m) if (m := standing.measurement) else None,
         certificate=view.certificate if certified else None,
+        waivers=waivers_shown(view.objects, standing, view.judge) if certified else [],
     )
 
 

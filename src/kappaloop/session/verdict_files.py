@@ -45,7 +45,8 @@ def require_complete(step: Step, rows: Sequence[Row], folder: str) -> None:
                 f"Ignored{whose}: {count(extra, 'verdict')} on ids with no gold label."
             )
         off_scale = [row for row in rows if row.id in verdicts and verdicts[row.id].raw]
-        strays = [] if step.options.dry_run else visible(step.readable_sides, off_scale)
+        sides = step.sides if folder == GOLD else step.readable_sides
+        strays = [] if step.options.dry_run else visible(sides, off_scale)
         if shown := [f"{row.id} ({verdicts[row.id].raw[:20]!r})" for row in strays]:
             step.notes.append(f"Off the scale{whose}, and so unanswered: {listing(shown)}.")
 

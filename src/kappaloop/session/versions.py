@@ -17,10 +17,14 @@ from kappaloop.workspace.dimension import Setup
 
 def take_snapshot(step: Step, rows: Sequence[Row]) -> Snapshot:
     adopt_judge(step)
-    setup = step.objects.put(step.dimension.setup)
-    snapshot = Snapshot(setup=setup, rows=step.objects.put_rows(recall(step, rows)))
+    snapshot = stored_gold(step, recall(step, rows))
     step.update(snapshot=snapshot)
     return snapshot
+
+
+def stored_gold(step: Step, rows: Sequence[Row]) -> Snapshot:
+    step.judge.validate()  # Before its config is stored: it may hold a key.
+    return Snapshot(setup=step.objects.put(step.dimension.setup), rows=step.objects.put_rows(rows))
 
 
 def change_details(step: Step, changes: Changes) -> Changed:

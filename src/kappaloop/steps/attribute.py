@@ -18,6 +18,7 @@ from kappaloop.loop.states import State
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.events import Attributed, Monitored, ReviewedCluster
 from kappaloop.session.command import take_step
+from kappaloop.session.demotions import make_firm
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.hints import advice_on, with_offer
 from kappaloop.session.results import Advised, Result, with_findings
@@ -25,7 +26,6 @@ from kappaloop.session.status import describe, inspect
 from kappaloop.session.step import Step, writing
 from kappaloop.session.versions import notice
 from kappaloop.session.workspace_files import WorkspaceFiles
-from kappaloop.steps.monitor import make_firm
 from kappaloop.steps.results import StepFindings, StepResult, StepStatus
 
 _UNSAID = Review()
@@ -182,7 +182,9 @@ def _advice(view: DimensionView, cause: str, clusters: Sequence[Cluster]) -> str
 
 def _evident_causes(view: DimensionView) -> list[str]:
     """The causes that the rules themselves assign."""
-    last = view.objects.get(Measurement, str(view.standing.measurement))
+    if view.standing.measurement is None or view.trail.entries[-1].step == "demote":
+        return []
+    last = view.objects.get(Measurement, view.standing.measurement)
     if last.raters_failed:
         return ["rubric"]
     failed = {condition.key for condition in last.conditions if not condition.passed}

@@ -11,9 +11,11 @@ from kappaloop.loop.model import fingerprint
 from kappaloop.loop.policy import FAILED_LOOKS, FAIR_CHANCE
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, as_stored, on
 from kappaloop.loop.states import Outcome
+from kappaloop.loop.waivers import still_apply
 from kappaloop.loop.wording import count
 from kappaloop.record.events import Confirmed
 from kappaloop.session.certificate import certify
+from kappaloop.session.dealt import dealt_if_edited
 from kappaloop.session.hints import how_to_improve
 from kappaloop.session.holdout import place, retire, spend, spent_refusal
 from kappaloop.session.judging import judged, recall
@@ -51,7 +53,8 @@ def confirm(step: Step, *, anyway: bool = False) -> None:
             "this judge failed a look, and its verdicts on the same items have changed since. "
             "Restore them or, if another prompt or model gave them, change the config to say so."
         )
-    found = measure(config, rows, HOLDOUT)
+    dealt = dealt_if_edited(step, rows)
+    found = measure(config, rows, HOLDOUT, dealt=dealt)
     if earlier and found.passed != (earlier.mark.result == "passed"):
         earlier = None  # It was taken under other rules.
     noise = baseline(step, holdout, earlier) if found.passed else None
@@ -66,27 +69,24 @@ def confirm(step: Step, *, anyway: bool = False) -> None:
         step.mark = Mark.model_validate(
             {"result": result, "rows": stored, "judges": judges, "basis": basis}
         )
-    forced = chance is not None and chance < FAIR_CHANCE
+    details = Confirmed(
+        chance=chance,
+        anyway=chance is not None and chance < FAIR_CHANCE,
+        stands=earlier.entry if earlier else "",
+        same_verdicts=step.options.same_verdicts,
+        dealt=step.objects.put_rows(dealt) if dealt else "",
+    )
     if found.passed:
-        certificate = certify(step, rows, found, past, noise, forced=forced, new_look=not earlier)
-        first = min((look.at for look in past.having("passed")), default=step.workspace.now)
+        certificate = certify(step, rows, found, past, noise, details)
+        first = min([step.workspace.now, *(look.at for look in past.having("passed"))])
+        if not past.having("passed"):
+            step.update(waivers=still_apply(step.standing.waivers))
         dates = step.standing.schedule(first.date(), config.monitor.every_days)
         step.update(certificate=step.objects.put(certificate), demotion=None, **dates)
     elif not earlier:
         _count_failure(step, holdout, past)
-    step.log(
-        "confirm",
-        result,
-        _summary(found, past, earlier),
-        Confirmed(
-            chance=chance,
-            anyway=forced,
-            stands=earlier.entry if earlier else "",
-            same_verdicts=step.options.same_verdicts,
-        ),
-        measurement=found,
-        evidence=evidence,
-    )
+    summary = _summary(found, past, earlier)
+    step.log("confirm", result, summary, details, measurement=found, evidence=evidence)
 
 
 def _basis(step: Step, rows: Sequence[Row]) -> str:

@@ -7,22 +7,33 @@ from kappaloop.diagnosis.failed_sample import explain
 from kappaloop.errors import InputError, Refused
 from kappaloop.loop.gate import measure
 from kappaloop.loop.rows import HOLDOUT, SAMPLE, Row, keys_of, on, rater_counts
-from kappaloop.loop.samples import is_provisional, require_fresh, require_top_up, require_variety
-from kappaloop.loop.standing import Demotion, SampleRef, Snapshot
+from kappaloop.loop.samples import (
+    corrected,
+    is_provisional,
+    require_fresh,
+    require_top_up,
+    require_variety,
+)
+from kappaloop.loop.standing import SampleRef, Snapshot
 from kappaloop.loop.states import CERTIFIED, State
+from kappaloop.loop.waivers import Waiver, latest, on_items, unexplained_weights, waiver
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.events import Monitored
+from kappaloop.session.as_drawn import filling
+from kappaloop.session.demotions import demote, lift
 from kappaloop.session.dimension_view import DimensionView, with_verdicts
-from kappaloop.session.hints import hint
-from kappaloop.session.holdout import spend
+from kappaloop.session.hints import finishing, hint
 from kappaloop.session.judging import ask_afresh, judged
 from kappaloop.session.raters import check_raters
 from kappaloop.session.samples import (
     NEW_SAMPLE,
+    comes_before,
+    departure,
     drawn_on,
     monitored,
     monitored_rows,
     pending_samples,
+    require_no_new_data,
     unfinished_sample,
 )
 from kappaloop.session.step import Step, not_due
@@ -82,19 +93,6 @@ def monitor(step: Step, folder: str | None, *, swap_checked: bool = False) -> No
     _decide(step, rows, folder, corpus=corpus, top_up=top_up)
 
 
-def make_firm(step: Step, sample: SampleRef) -> None:
-    """A firm demotion spends the holdout, and only items added from now on can make the next."""
-    snapshot = step.standing.snapshot
-    known = [
-        *(step.objects.rows(snapshot.rows) if snapshot else []),
-        *monitored_rows(step),
-        *step.objects.rows(sample.rows),
-        *step.rows(),
-    ]
-    step.update(demotion=Demotion(sample=sample, firm=True))
-    spend(step, f"sample {sample.name} demoted the judge that passed it", known)
-
-
 def _decide(
     step: Step, rows: Sequence[Row], folder: str | None, *, corpus: bool, top_up: bool
 ) -> None:
@@ -108,13 +106,16 @@ def _decide(
     drawn = drawn_on(step, folder) if folder else None
     if found.passed:
         checked = drawn or step.workspace.now.date()
-        step.update(demotion=None, **step.standing.schedule(checked, config.monitor.every_days))
+        lift(step)
+        step.update(**step.standing.schedule(checked, config.monitor.every_days))
+        if folder and not corpus:
+            step.update(waivers=latest([*step.standing.waivers, *_waivers(step, folder, rows)]))
         outcome = "the judge holds"
     elif not (top_up or corpus) and is_provisional(config, found):
-        step.update(demotion=Demotion(sample=sample, firm=False))
+        demote(step, sample, firm=False)
         outcome = "demoted provisionally, since so small a sample may be unlucky"
     else:
-        make_firm(step, sample)
+        demote(step, sample, firm=True)
         outcome = "demoted"
     if not found.passed:
         step.findings.append(StepFindings(drift=explain(step, rows, folder)))
@@ -134,6 +135,17 @@ def _decide(
     )
 
 
+def _waivers(step: Step, folder: str, rows: Sequence[Row]) -> list[Waiver]:
+    name, filled = Path(folder).name, filling(step, folder)
+    drawn = filled.rows if filled and filled.by_sample else []
+    return [
+        *on_items("sample_weights", unexplained_weights(rows, drawn), name),
+        *on_items("sample_unlabelled", step.workspace.gold(step.name, folder).unlabelled, name),
+        *on_items("sample_corrected", corrected(filled.rows, rows) if filled else 0, name),
+        *waiver("sample_again", filled and filled.again, name),
+    ]
+
+
 def _measured(view: DimensionView, folder: str) -> bool:
     return any(entry.event(Monitored).path == folder for entry in monitored(view))
 
@@ -149,6 +161,7 @@ def _require_turn(step: Step, folder: str | None) -> str | None:
                 f"Revert it, or accept the demotion with `kappaloop attribute {step.name}`."
             )
         return folder or demotion.sample.path
+    require_no_new_data(step)
     pending = pending_samples(step)
     if folder is None:
         if pending or (config.monitor.fixed_corpus and step.judge.live):
@@ -161,6 +174,12 @@ def _require_turn(step: Step, folder: str | None) -> str | None:
         raise Refused(
             f"sample {Path(folder).name} has been measured already. Put fresh items in a new "
             "folder under gold/samples/."
+        )
+    if unfinished := comes_before(step, folder):
+        advice, command = finishing(step, unfinished)
+        raise Refused(
+            f"sample {Path(unfinished).name} comes first, and none can be skipped. {advice} "
+            f"Next: {command}"
         )
     own_folder = Path(folder).parent == Path(pending[0]).parent if pending else False
     if pending and (pending[0] < folder or not own_folder):
@@ -191,6 +210,8 @@ def _sample_rows(step: Step, folder: str, top_up: bool) -> list[Row]:
     if (step.workspace.root / folder).resolve() == (step.workspace.root / "gold").resolve():
         raise InputError("gold is no sample. Put fresh items in a folder under gold/samples/.")
     rows = [row._replace(side=SAMPLE) for row in gold.rows]
+    if problem := departure(step, folder):
+        raise InputError(problem)
     raters = check_raters(step, rows, SAMPLE, folder)
     if top_up and (demotion := step.standing.demotion):
         before = step.objects.rows(demotion.sample.rows)

@@ -10,7 +10,14 @@ from kappaloop.loop.states import CERTIFIED, State
 from kappaloop.session.command import Progress, finish
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.results import Result
-from kappaloop.session.samples import is_complete, lacks, pending_samples, unmeasured
+from kappaloop.session.samples import (
+    comes_before,
+    is_complete,
+    lacks,
+    pending_samples,
+    require_no_new_data,
+    unmeasured,
+)
 from kappaloop.session.step import Options, Step
 from kappaloop.session.swaps import find_swap, void
 from kappaloop.session.workspace_files import WorkspaceFiles
@@ -60,12 +67,16 @@ def run(
 
 
 def _drive(progress: Progress, holdout: bool) -> None:
+    if progress.take(lambda _: None) or progress.error:  # Any step heeds a demotion first.
+        return
     view = DimensionView(progress.workspace, progress.name)
     # The check judges held-out items again, so it waits for a run that may touch them.
     if view.state in CERTIFIED and holdout and view.judge.live:
         progress.take(_check_for_swap)
     while not progress.error and (action := _due(progress, holdout)) and progress.take(action):
         pass
+    if not progress.error:
+        require_no_new_data(DimensionView(progress.workspace, progress.name))
 
 
 def _check_for_swap(step: Step) -> None:
@@ -128,4 +139,6 @@ def _waiting(view: DimensionView) -> list[str]:
             notes.append(f"Sample {name} is incomplete, and was not measured: {gap}.")
         elif view.state == State.DEGRADED:
             notes.append(f"Sample {name} waits, since the judge is degraded.")
+        elif first := comes_before(view, folder):
+            notes.append(f"Sample {name} waits, since sample {Path(first).name} comes first.")
     return notes

@@ -12,7 +12,7 @@ from kappaloop.session.hints import too_small_to_split
 from kappaloop.session.holdout import place, retire, spent_refusal
 from kappaloop.session.raters import check_raters
 from kappaloop.session.step import Step
-from kappaloop.session.versions import log_change, notice, take_snapshot
+from kappaloop.session.versions import log_change, notice, stored_gold, take_snapshot
 
 
 def applies(view: DimensionView, *, renew: bool) -> bool:
@@ -56,7 +56,7 @@ def split(step: Step, *, renew: bool = False) -> None:
         "split",
         "recorded",
         f"{'new holdout: ' * bool(renewed)}{summary}",
-        Dealt(renewed=bool(renewed)),
+        Dealt(renewed=bool(renewed), gold=stored_gold(step, placed)),
     )
     if renewed and step.standing.state in WATCHED:
         take_snapshot(step, placed)
