@@ -9,6 +9,7 @@ from kappaloop.diagnosis.disagreements import Evidence, evidence
 from kappaloop.loop.causes import FOR_PROGRAM
 from kappaloop.loop.gate import costs, farthest, to_pairs
 from kappaloop.loop.policy import Policy
+from kappaloop.loop.rounds import latest_rows
 from kappaloop.loop.rows import Row, group_numbers
 from kappaloop.loop.visibility import is_held_out
 from kappaloop.record.entry import Entry
@@ -40,7 +41,8 @@ def breakdown_of(view: DimensionView, found: Evidence | None = None) -> Breakdow
     if found.raters_failed:
         sides = view.workspace.record.sides()
         stored = view.objects.rows(found.entry.evidence.rows)
-        return of_raters(found.config, [row for row in stored if not is_held_out(sides, row.id)])
+        rows = [row for row in latest_rows(stored) if not is_held_out(sides, row.id)]
+        return of_raters(found.config, rows, {row.id for row in found.rows})
     return of_judge(found.config, found.judged) if found.judged else None
 
 

@@ -1,12 +1,12 @@
 """What an overall κ hides: figures for each label, slice and pair of raters. None of them gates."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import combinations
 
 import numpy as np
 
-from kappaloop.loop.gate import bounds_of, costs, point, slice_rows, to_pairs, without_mix
+from kappaloop.loop.gate import bounds_of, costs, farthest, point, slice_rows, to_pairs, without_mix
 from kappaloop.loop.model import Model
 from kappaloop.loop.policy import SHARED_ITEMS, SLICE_GROUPS, Policy
 from kappaloop.loop.rows import Row
@@ -79,7 +79,7 @@ def of_judge(policy: Policy, rows: Sequence[Row]) -> Breakdown:
     table = rescale(pairs.table(), policy.mix)
     table = table if table.any() else pairs.table()
     sizes = np.bincount(pairs.gold, minlength=pairs.k).tolist()
-    raters = _rater_pairs(policy, rows, pairs.judge.tolist())
+    raters = _rater_pairs(policy, rows, judge=True)
     return Breakdown(
         n=len(rows),
         disagreeing=_wrong(rows),
@@ -99,15 +99,18 @@ def of_judge(policy: Policy, rows: Sequence[Row]) -> Breakdown:
     )
 
 
-def of_raters(policy: Policy, rows: Sequence[Row]) -> Breakdown:
-    """Counts alone, so the rows may be ones that have no side yet."""
+def of_raters(policy: Policy, rows: Sequence[Row], visible: Collection[str]) -> Breakdown:
+    """Counts alone, so the rows may have no side yet. Only `visible` ids' verdicts are read."""
     shared = [row for row in rows if len(row.ratings) > 1]
+    judged = [row for row in shared if row.id in visible and row.verdict is not None]
+    raters = _rater_pairs(policy, judged or shared, bool(judged))
     return Breakdown(
         n=len(shared),
         disagreeing=sum(len(set(row.ratings.values())) > 1 for row in shared),
         judged=False,
-        raters=_rater_pairs(policy, shared, None),
+        raters=raters,
         clashes=_clashes(policy, shared),
+        judge_beats_raters=_beats(raters),
     )
 
 
@@ -145,14 +148,16 @@ def _skew(policy: Policy, table: Floats) -> Skew | None:
     return Skew(label=label, share=share, ac1=ac1(table, w), pabak=pabak(table, w))
 
 
-def _rater_pairs(policy: Policy, rows: Sequence[Row], judge: list[int] | None) -> list[RaterPair]:
+def _rater_pairs(policy: Policy, rows: Sequence[Row], judge: bool) -> list[RaterPair]:
     code = {label: index for index, label in enumerate(policy.labels)}
     # Neither rater is gold, so a cost matrix is read in both directions.
     w = (costs(policy) + costs(policy).T) / 2
     shared: dict[tuple[str, str], list[tuple[int, int, int]]] = defaultdict(list)
-    for index, row in enumerate(rows):
+    worst = farthest(policy)
+    for row in rows:
         for (a, first), (b, second) in combinations(sorted(row.ratings.items()), 2):
-            shared[a, b].append((code[first], code[second], judge[index] if judge else 0))
+            verdict = code[row.verdict] if row.verdict else worst[code[row.gold or first]]
+            shared[a, b].append((code[first], code[second], verdict))
 
     def between(one: Sequence[int], other: Sequence[int]) -> float | None:
         return kappa(confusion(one, other, len(code)), w)

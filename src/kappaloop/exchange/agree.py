@@ -38,6 +38,8 @@ def agree(gold: Path, verdicts: Path | None, options: Options, weights: str | No
         home = exchange.agree_in_workspace.EnclosingWorkspace(root, gold)
         verdicts, options = home.defaults(verdicts, options)
     found = read_files(gold, verdicts, options, details=False, judged=True)
+    if home:
+        home.drop_earlier_rounds(found, options.encoding)
     own = home.own(found) if home else None
     hidden = home.hidden(own) if home else set()
     runs = found.ratings.runs + found.adjudications.runs

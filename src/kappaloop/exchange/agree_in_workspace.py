@@ -14,6 +14,7 @@ from kappaloop.session.unseen import waiting_rows
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.config import Config
 from kappaloop.workspace.gold import GOLD, LABELS, SAMPLES
+from kappaloop.workspace.rounds import superseded_lines
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,14 @@ class EnclosingWorkspace:
     def _recorded(self, name: str) -> Path | None:
         path = self.workspace.judge(name).own_file(self.folder)
         return (self.root / path).resolve() if path else None
+
+    def drop_earlier_rounds(self, found: Imported, encoding: str) -> None:
+        """An item that was labelled again counts by its newest labels."""
+        labels = self.root / self.folder / LABELS
+        if self.is_labels and (old := superseded_lines(labels, encoding)):
+            found.ratings.runs[:] = [
+                run.where(line not in old for line in run.lines) for run in found.ratings.runs
+            ]
 
     def own(self, found: Imported) -> GoldDimension | None:
         """The dimension whose labels these are: it has most of their items, and their scale."""

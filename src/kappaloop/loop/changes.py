@@ -51,7 +51,7 @@ def compare(
             names.add("split")
         if any(old.answers[was] not in (None, new.answers[now]) for was, now in filed):
             names.add("verdicts")
-        if (old.ratings, old.adjudicated) != (new.ratings, new.adjudicated):
+        if (old.ratings, old.adjudicated, old.round) != (new.ratings, new.adjudicated, new.round):
             names.add("labels")
             relabelled += old.gold != new.gold
             # A count on other sides would tell how their verdicts agree with gold.

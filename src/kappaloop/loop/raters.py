@@ -7,6 +7,7 @@ import numpy as np
 from kappaloop.loop.conditions import Condition
 from kappaloop.loop.measurement import RaterAgreement
 from kappaloop.loop.policy import SHARED_ITEMS, Policy
+from kappaloop.loop.rounds import gaps_as_disputes, latest_rows
 from kappaloop.loop.rows import Row, rater_counts
 from kappaloop.stats.agreement import alpha, confusion, kappa, weight_matrix
 
@@ -17,7 +18,20 @@ def tidy(value: float | None) -> float | None:
 
 
 def rater_agreement(policy: Policy, rows: Sequence[Row]) -> RaterAgreement | None:
-    """Cohen's κ for two raters, Krippendorff's α for more, None for one."""
+    """Cohen's κ for two raters, Krippendorff's α for more, None for one.
+
+    After a later round it is that round's. Items that were labelled in it without being taken at
+    random may lower the figure, but never raise it.
+    """
+    if not any(row.taken_by for row in rows):
+        return _agreement(policy, rows)
+    latest = gaps_as_disputes(latest_rows(rows), policy.labels)
+    taken = [row for row in latest if row.taken_by]
+    found = filter(None, (_agreement(policy, own) for own in (taken, latest)))
+    return min(found, key=lambda own: (own.passed, own.value or 0), default=None)
+
+
+def _agreement(policy: Policy, rows: Sequence[Row]) -> RaterAgreement | None:
     raters = sorted(rater_counts(rows))
     if len(raters) < 2:
         return None

@@ -17,6 +17,8 @@ WITHHELD = "withheld"
 
 UNANSWERED = ""
 MODEL_RATER = "model:"
+FIRST_ROUND = 1
+"""That of any label whose row names none."""
 
 
 class Row(NamedTuple):
@@ -43,6 +45,10 @@ class Row(NamedTuple):
     """Where the judge is a panel, each member's verdict."""
     identity: str = ""
     """Equal for copies of an item, whatever their spacing, letter case or Unicode form."""
+    round: int = FIRST_ROUND
+    """The round of labels that its ratings are from."""
+    taken_by: int = 0
+    """The latest round's number, if that round took this item."""
 
     @property
     def answers(self) -> tuple[str | None, ...]:

@@ -67,7 +67,13 @@ def _raters(page: Page, found: "Breakdown", most: int | None) -> None:
         ]
         for pair in found.raters
     ]
-    _table(page, ["raters", "n", "κ", *["judge's κ with each"] * found.judged], rows, most)
+    judged = any(pair.judge for pair in found.raters)
+    _table(page, ["raters", "n", "κ", *["judge's κ with each"] * judged], rows, most)
+    if judged and not found.judged and not found.judge_beats_raters:
+        page.say(
+            "The judge agrees with the raters no better than they do with each other. Mend the "
+            "rubric first; the judge may need work after that."
+        )
     if found.judge_beats_raters:
         page.say(
             "The judge beats the raters: on these items it agrees with them more than they agree "

@@ -22,6 +22,7 @@ class ItemlessView(DimensionView):
             known.get(id_, Row(id_, {}))._replace(
                 ratings=labels.ratings.get(id_, {}),
                 adjudicated=labels.adjudicated.get(id_),
+                round=labels.round_of(id_),
                 verdict=None,
             )
             for id_ in labels.where

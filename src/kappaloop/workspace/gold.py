@@ -8,10 +8,11 @@ from kappaloop.errors import InputError
 from kappaloop.files.cells import fold, spell
 from kappaloop.files.tables import read_rows
 from kappaloop.loop.model import fingerprint
-from kappaloop.loop.rows import Row
+from kappaloop.loop.rows import FIRST_ROUND, Row
 from kappaloop.loop.wording import count
 from kappaloop.workspace.dimension import Dimension, dimension_names
 from kappaloop.workspace.items import Item, read_items
+from kappaloop.workspace.rounds import ROUND, read_round
 
 ITEMS, LABELS, ADJUDICATED, VERDICTS = (
     "items.jsonl",
@@ -31,6 +32,16 @@ class Labels:
     """By id and rater. An adjudicator's note is under the rater ""."""
     where: dict[str, tuple[Path, int]] = field(default_factory=dict)
     """Each labelled id, with the place of its first label."""
+    rounds: dict[str, int] = field(default_factory=dict)
+    """The ids whose labels are from a later round. Those of earlier rounds are left out."""
+
+    def round_of(self, id_: str) -> int:
+        return self.rounds.get(id_, FIRST_ROUND)
+
+    def begin_round(self, id_: str, number: int) -> None:
+        self.rounds[id_] = number
+        for rater in self.ratings.pop(id_, {}):
+            self.notes.pop((id_, rater), None)
 
 
 def read_labels(folder: Path, dimension: Dimension) -> Labels:
@@ -44,10 +55,11 @@ def _read_into(labels: Labels, path: Path, dimension: Dimension, columns: tuple[
     if not path.exists():
         return
     own, scale = dimension.name.casefold(), dimension.scale
-    seen: dict[tuple[str, str], tuple[str, int]] = {}
+    seen: dict[tuple[str, str, int], tuple[str, int]] = {}
     others: dict[str, list[int]] = {}
-    for line, cells in read_rows(path, columns, ("note",), encoding=dimension.config.encoding):
-        id_, named, raw, *who, note = cells
+    optional = ("note", ROUND)
+    for line, cells in read_rows(path, columns, optional, encoding=dimension.config.encoding):
+        id_, named, raw, *who, note, round_ = cells
         if not raw:
             continue
         if named and named.casefold() != own:
@@ -63,7 +75,12 @@ def _read_into(labels: Labels, path: Path, dimension: Dimension, columns: tuple[
             )
             raise InputError.at(path, line, problem)
         rater = who[0].casefold() if who else ""
-        first, first_line = seen.setdefault((id_, rater), (label, line))
+        number = read_round(round_, path, line)
+        if rater and number > labels.round_of(id_):
+            labels.begin_round(id_, number)
+        if number < labels.round_of(id_):
+            continue
+        first, first_line = seen.setdefault((id_, rater, number), (label, line))
         if first != label:
             problem = (
                 f"line {first_line} has another label for the same item"
@@ -141,7 +158,8 @@ def read_gold(
 
 
 def _labelled(id_: str, labels: Labels) -> Row:
-    return Row(id_, labels.ratings.get(id_, {}), labels.adjudicated.get(id_))
+    ratings, decision = labels.ratings.get(id_, {}), labels.adjudicated.get(id_)
+    return Row(id_, ratings, decision, round=labels.round_of(id_))
 
 
 def row_of(dimension: Dimension, item: Item, labels: Labels, sample: str) -> Row:
@@ -151,6 +169,7 @@ def row_of(dimension: Dimension, item: Item, labels: Labels, sample: str) -> Row
         item.id,
         labels.ratings.get(item.id, {}),
         labels.adjudicated.get(item.id),
+        round=labels.round_of(item.id),
         declared=item.split,
         weight=item.weight,
         slices=tuple(spell(item.fields.get(name)) for name in config.slices),
