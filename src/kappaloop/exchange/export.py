@@ -126,7 +126,7 @@ def _measured(view: DimensionView, hidden: set[str]) -> list[Line] | None:
         Line(
             *(row.id, view.name, row.verdict, found.explanations.get(row.id, ""), row),
             *(found.inputs.get(row.id, {}), version),
-            _score(row.verdict, scale, found.config.positive),
+            _score(row.verdict, scale, found.config.passing),
         )
         for row in found.rows
         if row.verdict is not None
@@ -158,17 +158,17 @@ def _from_file(view: DimensionView, path: Path, dimensions: int, hidden: set[str
         fields = items[id_].fields if id_ in shown else {}
         inputs = {name: str(fields.get(name, "")) for name in dimension.inputs or fields}
         label = verdict.label or ""
-        score = _score(label, dimension.scale, dimension.config.positive)
+        score = _score(label, dimension.scale, dimension.config.passing)
         lines.append(
             Line(id_, view.name, label, verdict.explanation, rows.get(id_), inputs, "", score)
         )
     return lines
 
 
-def _score(label: str, scale: Scale, positive: str | None) -> float | None:
+def _score(label: str, scale: Scale, passing: Sequence[str]) -> float | None:
     if label and all(number(each) is not None for each in scale.labels):
         return float(number(label) or 0)
-    return float(label == positive) if label and positive else None
+    return float(label in passing) if label and passing else None
 
 
 def _table(lines: Sequence[Line], detailed: bool) -> str:

@@ -29,7 +29,10 @@ def config_schema() -> dict[str, Any]:
     label = {"type": ["string", "number", "boolean"]}
     keys = schema["properties"]
     keys["labels"] |= {"items": label, "minItems": 2, "maxItems": MAX_LABELS, "uniqueItems": True}
-    keys["positive"] |= label
+    keys["positive"] = {
+        "description": keys["positive"]["description"],
+        "anyOf": [label, {"type": "array", "items": label, "minItems": 1}],
+    }
     schema["$defs"]["JudgeConfig"] |= {
         "required": [],
         "anyOf": [

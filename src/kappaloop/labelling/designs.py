@@ -119,7 +119,7 @@ def _option(policy: Policy, outlook: Outlook, kind: Kind, design: Design, so_far
     size, share, mix = outlook.group_size, outlook.share, np.array(design.per_label, float)
     few_groups = (policy.gate.min_items - outlook.held_groups) * size
     missing = max(still_missing(outlook.held, so_far, design.labels), few_groups) / share
-    gold = design.labels / policy.gate.holdout_share
+    gold = design.labels / (policy.gate.holdout_share or 1)
     if outlook.missing is not None and design.labels == so_far and kind != "by-verdict":
         missing = outlook.missing
     if share < 1:

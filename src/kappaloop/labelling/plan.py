@@ -85,7 +85,9 @@ def _from_workspace(view: DimensionView, assumed: Assumed) -> Plan:
     spent = view.objects.keys(standing.spent.keys) if standing.spent else None
     placed = sides_.place(view.sides, rows, view.objects.keys(standing.retired), spent)
     holdout, unsplit = on(RESERVED if standing.spent else HOLDOUT, placed), on("", placed)
-    share = 1 if standing.spent else policy.gate.holdout_share
+    if not policy.gate.holdout_share:
+        unsplit = []
+    share = 1 if standing.spent else policy.gate.holdout_share or 1
     as_it_is = assumed == Assumed() and not standing.spent
     supposed = assumed.kappa is not None or assumed.names_a_mix
     calibration = last_calibration(view, policy)
@@ -115,6 +117,8 @@ def _from_workspace(view: DimensionView, assumed: Assumed) -> Plan:
     if view.state in CERTIFIED and assumed == Assumed(chance=assumed.chance):
         return _certified(view, found, have, table)
     found.notes.extend(_caveats(view, found, have))
+    if not policy.gate.holdout_share:
+        return found.model_copy(update={"next": hint(view, thorough=False)[1]})
     if have.unlabelled and found.options and found.options[0].missing.items:
         return found.model_copy(update={"next": label_command("rater", GOLD, view.name)})
     if not (found.options and found.options[0].missing.items):
@@ -201,6 +205,8 @@ def _caveats(view: DimensionView, found: Plan, have: Have) -> list[str]:
     gate, spent = view.dimension.config.gate, view.standing.spent
     notes = {
         "The holdout is spent, so only new items count, and all of them are held out.": spent,
+        "holdout_share = 0 holds nothing out. These figures are for a holdout of new items; a "
+        "drawn look labels only until the answer is known.": not gate.holdout_share,
         f"Gold has {count(have.unlabelled, 'item')} with no label. Label those before you draw "
         "more.": have.unlabelled,
         "Calibration's κ is itself an estimate, and flatters a tuned judge. --kappa plans for "

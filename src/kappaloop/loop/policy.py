@@ -31,7 +31,9 @@ class Gate(Model):
         0.8, description="The agreement to reach: raw, or weighted where `weights` are set."
     )
     holdout_share: Share = Field(
-        0.5, gt=0, description="The share of gold held out. 1 declares the judge untuned."
+        0.5,
+        description="The share of gold held out. 1 declares the judge untuned, and 0 leaves the "
+        "evidence to a drawn look.",
     )
     mix: dict[str, Annotated[Share, Field(gt=0)]] | None = Field(
         None, description="Production's share of each label. κ is gated at this mix."
@@ -62,7 +64,9 @@ class Monitor(Model):
 
 class Policy(Model):
     labels: list[str] = Field(description="The scale. Its order matters when weights are set.")
-    positive: str | None = Field(None, description="The label that `gate` counts as a pass.")
+    positive: str | list[str] | None = Field(
+        None, description="The label that `gate` counts as a pass, or a list of them."
+    )
     weights: Weights = Field(
         "none", description="What a confusion costs: a name, or a matrix with a row a gold label."
     )

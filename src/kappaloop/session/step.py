@@ -58,6 +58,8 @@ class Step(DimensionView):
         self.findings: list[Findings] = []
         self.mark: Mark | None = None
         """Goes on the next entry."""
+        self.may_spend = False
+        """Whether the user has accepted that an edit spends the holdout."""
 
     @cached_property
     def sides(self) -> Sides:

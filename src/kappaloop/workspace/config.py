@@ -190,8 +190,14 @@ class Config(Policy):
             return label
 
         raw = {**raw, "labels": list(scale.labels)}
-        if raw.get("positive") is not None:
-            raw["positive"] = declared(raw["positive"], "positive")
+        if (positive := raw.get("positive")) is not None:
+            listed = positive if isinstance(positive, list) else [positive]
+            named = {declared(label, "positive") for label in listed}
+            if not 0 < len(named) < len(scale.labels):
+                raise ValueError("positive must name at least one label, and leave one that fails")
+            # One spelling for one meaning, so that neither order nor brackets void a certificate.
+            passing = [label for label in scale.labels if label in named]
+            raw["positive"] = passing if passing[1:] else passing[0]
         for key in ("mix", "min_recall"):
             if isinstance(gate := raw.get("gate"), dict) and isinstance(gate.get(key), dict):
                 raw["gate"] = {**gate, key: {declared(k, key): v for k, v in gate[key].items()}}
