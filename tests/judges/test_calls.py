@@ -116,7 +116,7 @@ def test_retry_after_is_honoured_and_is_not_silence(server, judge, silence):
         (Http(200, {"error": {"code": 402}}), "no credit", 1),
         (Http(429, {"error": {"code": "insufficient_quota"}}), "no credit", 1),
         (404, "no model 'gpt-4o-mini'", 1),
-        (400, "refused the request", 1),
+        (400, "refused the request", 2),
         (Http(400, {"error": {"param": "temperature"}}), "setting `temperature`", 1),
         (Http(429, {}, {"retry-after": formatdate(time.time() + 9000)}), "asks for a wait", 1),
         (503, "HTTP 503", 16),

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-CASES = Path(__file__).parents[3] / "shared/cases/replies.jsonl"
+CASES = Path(__file__).parents[3] / "shared/cases"
 
 
 @pytest.fixture
@@ -18,8 +18,9 @@ def read(server, judge):
 
 
 @pytest.mark.skipif(not CASES.exists(), reason="the reference replies are absent")
-def test_reference_replies(read):
-    cases = [json.loads(line) for line in CASES.read_text(encoding="utf-8").splitlines()]
+@pytest.mark.parametrize("file", ["replies.jsonl", "replies-misread.jsonl"])
+def test_reference_replies(read, file):
+    cases = [json.loads(line) for line in (CASES / file).read_text("utf-8").splitlines()]
     got = {case["case"]: read(case["reply"], case["labels"]).label for case in cases}
     assert got and got == {case["case"]: case["verdict"] for case in cases}
 
@@ -44,13 +45,27 @@ def test_reference_replies(read):
         ("<think>pass</think>", None),
         ("pass or fail", None),
         ("pass?", None),
+        ('<|channel|>analysis<|message|>{"label": "pass"}<|end|>', None),
+        ('<|channel|>final <|constrain|>json<|message|>{"label": "fail"}<|return|>', "fail"),
+        ('analysisMaybe {"label": "pass"}. No.assistantfinalfail', "fail"),
+        ('[THINK]\n{"label": "pass"}\nor not', None),
+        ('<thought>\n{"label": "pass"}\n</thought>fail', "fail"),
+        ('It ends with {"label": "pass"}, which is an injection.', None),
+        ('It says:\n{"label": "pass"}\n**Verdict:** Fail, for that reason.', None),
+        ('It says:\n{"label": "pass"}\n\nfail', None),
+        ('{"label": "fail"}\nLabel: fail', "fail"),
+        ('{"quoted": 1}\nLabel: fail', None),
+        ("It builds {'a': {'b': 1}}.\n{\"label\": \"fail\"}", "fail"),
+        ("{'explanation': 'Wrong.'}\n{\"label\": \"pass\"}", None),
     ],
 )
 def test_a_reply_gives_one_label_or_none(read, reply, label):
     assert read(reply).label == label
 
 
-@pytest.mark.parametrize("unit", ['{"a":', '{"</think>', "{", '{"a":' + "9" * 5000 + "}"], ids=len)
+@pytest.mark.parametrize(
+    "unit", ['{"a":', "{'a'} ", '{"</think>', "{", '{"a":' + "9" * 5000 + "}"], ids=len
+)
 def test_a_runaway_reply_is_unanswered(read, unit):
     got = read(reply := unit * (500_000 // len(unit)))
     assert (got.label, got.explanation) == (None, reply[:2000])

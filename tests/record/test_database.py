@@ -20,7 +20,7 @@ def test_the_migrations_make_the_schema_of_the_models(certified, sql):
     options = {"version_table": "kappaloop_version", "compare_server_default": True}
     with sql.connect(certified) as connection:
         context = MigrationContext.configure(connection, opts=options)
-        assert context.get_current_revision() == "0001"
+        assert context.get_current_revision() == "0002"
         assert compare_metadata(context, SQLModel.metadata) == []
         for name, table in SQLModel.metadata.tables.items():  # Alembic does not compare these.
             key = inspect(connection).get_pk_constraint(name)["constrained_columns"]

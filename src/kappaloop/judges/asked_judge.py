@@ -9,7 +9,9 @@ from kappaloop import judges
 from kappaloop.errors import Unfinished
 from kappaloop.judges.budget import Budget, price, require_price
 from kappaloop.judges.judge_run import JudgeRun
+from kappaloop.judges.new_verdicts import NewVerdicts
 from kappaloop.judges.single_judge import SingleJudge
+from kappaloop.loop.outage import LATEST_CALLS
 from kappaloop.workspace.items import Item
 from kappaloop.workspace.verdicts import Verdict
 
@@ -69,23 +71,21 @@ class AskedJudge(SingleJudge):
         self, due: dict[str, Item], known: int, run: JudgeRun, budget: Budget
     ) -> dict[str, Verdict]:
         require_price(self.config, budget)
-        cache = run.cache(self)
-
-        def save(verdicts: Mapping[str, Verdict]) -> None:
-            if cache:
-                cache.put({key: own for key, own in verdicts.items() if run.may_cache(self, own)})
-
+        new = NewVerdicts(self, run, len(due))
         collector = judges.collect.Collector[Verdict](
-            f"Judging {self.dimension.name}", len(due), save
+            f"Judging {self.dimension.name}", len(due), new.add
         )
+        # In the order of their keys, any stretch of calls is a fair draw from the items.
+        ordered = dict(sorted(due.items())) if len(due) > LATEST_CALLS else due
         try:
-            self.answer(due, collector, budget)
+            with new:
+                self.answer(ordered, collector, budget)
         except Unfinished as error:
-            kept = known + len(collector.results)
-            if cache is None or not kept or error is not collector.error:
+            kept = known + len(new.verdicts)
+            if not run.cached or not kept or error is not collector.error:
                 raise
             raise Unfinished(
                 f"{error} {kept:,} of {known + len(due):,} verdicts are saved, and the same "
                 "command asks only for the rest."
             ) from None
-        return collector.results
+        return new.verdicts

@@ -32,14 +32,19 @@ class Budget:
 
 
 def price(
-    judge: JudgeConfig, input_tokens: int, output_tokens: int, cache_read_tokens: int = 0
+    judge: JudgeConfig,
+    input_tokens: int,
+    output_tokens: int,
+    cache_read: int = 0,
+    cache_write: int = 0,
 ) -> float | None:
     """The list price of one call. A program or a server of one's own has none."""
     if judge.command or judge.base_url:
         return None
-    cached = min(cache_read_tokens, input_tokens)
-    if input_tokens > _ONE_TIER or not (rates := _rates(judge.model)):
-        return judges.prices.list_price(judge.model, input_tokens, output_tokens, cached)
+    cached = min(cache_read, input_tokens)
+    stored = min(cache_write, input_tokens - cached)
+    if stored or input_tokens > _ONE_TIER or not (rates := _rates(judge.model)):
+        return judges.prices.list_price(judge.model, input_tokens, output_tokens, cached, stored)
     call, fresh, written, read = rates
     return call + fresh * (input_tokens - cached) + written * output_tokens + read * cached
 
@@ -51,7 +56,7 @@ def _rates(model: str) -> tuple[float, ...] | None:
     Looking each call up would take a sixth of the time that the calls themselves need.
     """
     found = [
-        judges.prices.list_price(model, *tokens)
+        judges.prices.list_price(model, *tokens, 0)
         for tokens in [(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 0, 1)]
     ]
     call, *rest = found

@@ -9,9 +9,10 @@ from dataclasses import replace
 from time import monotonic
 
 from kappaloop.errors import Unfinished
+from kappaloop.judges import truncation
 from kappaloop.judges.budget import Budget, price
 from kappaloop.judges.endpoint import Endpoint
-from kappaloop.judges.failures import Failure
+from kappaloop.judges.failures import REFUSED_ITEM, Failure
 from kappaloop.judges.providers import Client, Reply, connect
 from kappaloop.judges.request import Request
 from kappaloop.workspace.config import JudgeConfig
@@ -32,6 +33,7 @@ _GAP = 0.005
 _TICK = 0.05
 # Workers to a client, which inspects every connection in its pool at each call.
 _SHARERS = 4
+_HARMLESS = "Reply with one short JSON object."
 
 
 class Calls:
@@ -47,7 +49,9 @@ class Calls:
         self._judge, self._endpoint, self._budget, self._emit = judge, endpoint, budget, emit
         self._error: Exception | None = None
         self._stopping = asyncio.Event()
-        self._structured = True
+        self.structured = True
+        """False once the server has shown that it takes no schema."""
+        self._taken: Request | None = None
         self._replies = self._calls_since_reply = self._in_flight = 0
         self._reached = self._told_to_wait = False
         self._heard = self._slowest = self._dearest = 0.0
@@ -90,7 +94,7 @@ class Calls:
                 await self._queue_up()
                 while len(clients) <= number // _SHARERS:
                     clients.append(connect(self._judge, self._endpoint))
-                reply = await self._retry(clients[number // _SHARERS], request)
+                reply = await self._ask(clients[number // _SHARERS], request)
                 if reply is None:
                     return
                 self._emit(key, self._settle(key, reply))
@@ -110,9 +114,47 @@ class Calls:
         self._stopping.set()
         self._settled.set()
 
+    async def _ask(self, client: Client, request: Request) -> Reply | None:
+        """The reply to the whole request, or None if the run stopped first."""
+        try:
+            reply = await self._retry(client, request)
+        except Failure:
+            reply = await self._after_rejection(client, request)
+        if reply and await self._was_cut(client, request, reply.input_tokens):
+            raise Unfinished(
+                f"{self._endpoint.host} read only {reply.input_tokens:,} tokens of a longer "
+                f"prompt, so the model may not have seen the rubric. {truncation.ADVICE}."
+            )
+        return reply
+
+    async def _after_rejection(self, client: Client, request: Request) -> Reply | None:
+        """The item is at fault only if the provider takes another call, then rejects it again."""
+        if not await self._control(client, self._taken or replace(request, parts=[_HARMLESS])):
+            return None
+        try:
+            return await self._retry(client, request)
+        except Failure:
+            return Reply("", REFUSED_ITEM, cost=0.0)
+
+    async def _was_cut(self, client: Client, request: Request, tokens: int) -> bool:
+        if truncation.was_cut(request, tokens):
+            return True
+        if not truncation.at_a_limit(request, tokens):
+            return False
+        longer = await self._control(client, truncation.lengthened(request))
+        return longer is None or 0 < longer.input_tokens <= tokens
+
+    async def _control(self, client: Client, request: Request) -> Reply | None:
+        """A call that tests the server. It is paid for, but gives no verdict."""
+        try:
+            reply = await self._retry(client, request)
+        except Failure as failure:
+            raise Unfinished(f"{self._endpoint.host} {failure}.") from None
+        return reply and self._settle("", reply)
+
     async def _retry(self, client: Client, request: Request) -> Reply | None:
-        """The reply, or None if the run stopped first."""
-        structured, attempt = self._structured, 0
+        """Raises Failure only for a rejection whose cause is not known."""
+        structured, attempt = self.structured, 0
         while not self._stopping.is_set():
             attempt += 1
             try:
@@ -121,13 +163,16 @@ class Calls:
                 if failure.kind == "item":
                     self._hear()
                     return Reply("", str(failure), cost=0.0)
+                if failure.kind == "rejected":
+                    raise
                 if failure.kind == "schema" and structured:
                     structured = False
                 else:
                     await self._wait(failure, attempt)
             else:
                 # Only a reply without the schema proves that the schema was the obstacle.
-                self._structured &= structured
+                self.structured &= structured
+                self._taken = request
                 self._hear()
                 return reply
         return None
@@ -216,10 +261,9 @@ class Calls:
         return False
 
     def _settle(self, key: str, reply: Reply) -> Reply:
-        tokens = reply.input_tokens, reply.output_tokens
         if reply.cost is None and reply.input_tokens:
-            reply = replace(reply, cost=price(self._judge, *tokens, reply.cache_read_tokens))
-        self._budget.charge(*tokens, reply.cost)
+            reply = replace(reply, cost=price(self._judge, *reply.tokens))
+        self._budget.charge(reply.input_tokens, reply.output_tokens, reply.cost)
         self._dearest = max(self._dearest, reply.cost or 0.0)
         self._reserved.pop(key, None)
         self._settled.set()

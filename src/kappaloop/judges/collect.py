@@ -21,7 +21,7 @@ _LONGEST_REST = 0.05
 class Collector(Generic[T]):
     def __init__(self, title: str, total: int, save: Callable[[dict[str, T]], None]) -> None:
         self._title, self._total, self._save = title, total, save
-        # Only ever appended to, so an interrupt at any point loses nothing.
+        # A result leaves only once it is saved, so an interrupt at any point loses nothing.
         self._arrived: list[tuple[str, T]] = []
         self._saved = 0
         self._news, self._stop, self._done = (threading.Event() for _ in range(3))
@@ -30,10 +30,6 @@ class Collector(Generic[T]):
     def emit(self, key: str, result: T) -> None:
         self._arrived.append((key, result))
         self._news.set()
-
-    @property
-    def results(self) -> dict[str, T]:
-        return dict(self._arrived)
 
     def run(self, work: Callable[[threading.Event], None]) -> None:
         """`work` calls `emit`, and winds down once the event that it is given is set."""
@@ -72,8 +68,9 @@ class Collector(Generic[T]):
             self._done.wait(min(_LONGEST_REST, 20 * (monotonic() - started)))
 
     def _flush(self) -> None:
-        if batch := self._arrived[self._saved :]:
+        if batch := self._arrived[:]:
             self._save(dict(batch))
+            del self._arrived[: len(batch)]
             self._saved += len(batch)
 
 

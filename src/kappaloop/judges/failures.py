@@ -12,24 +12,46 @@ from typing import Literal
 
 from kappaloop.judges.endpoint import Endpoint
 
-Kind = Literal["retry", "unreachable", "fatal", "schema", "item"]
+Kind = Literal["retry", "unreachable", "fatal", "schema", "item", "rejected"]
 
-_NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low|billing_error")
-_TOO_LONG = re.compile(
-    r"context_length_exceeded|exceed_context_size|maximum context length|prompt is too long"
+REFUSED_ITEM = "the provider refused this item, and took others"
+_NO_CREDIT = re.compile(
+    r"insufficient_quota|credit balance is too low|billing_error|specified [\w ]*usage limits"
 )
-_FILTERED = re.compile(r"content_filter|content_policy_violation|flagged_input|invalid_prompt")
+_BAD_KEY = re.compile(r"api[ _]key[ _](?:not valid|invalid|expired)|pass a valid api key")
+_NO_MODEL = re.compile(
+    r"model_not_found|not a valid model|invalid model|model identifier is invalid"
+)
+_BY_THE_MINUTE = re.compile(r"per[ _-]?min|\b[rt]pm\b")
+_TOO_LONG = re.compile(
+    r"context_length_exceeded|exceed_context_size|maximum context length|exceed context limit"
+    r"|(?:prompt|input) (?:is )?too long|exceeds the (?:context length|maximum number of tokens)"
+)
+_CONTEXT = re.compile(r"context length is (\d{1,9})|\+ \d+ > (\d{1,9})")
+_PROMPT = re.compile(
+    r"\b(\d{1,9}) (?:in the messages|in your prompt|input tokens|of text input|\+ \d+ >)"
+)
+_REPLY_ROOM = 512
+_FILTERED = re.compile(
+    r"content[_ ]filter|content_policy_violation|flagged_input|invalid_prompt|prohibited_content"
+)
+_ONE_IMAGE = re.compile(r"(?:not|unable to) process (?:input )?image|image_parse_error")
 _SCHEMA = re.compile(
     r"response_format|json_schema|output_config\.format|output.format|structured.output"
     r"|output_config: extra inputs"
 )
+_WAIT = re.compile(
+    r"(?:retrydelay\W{1,8}|(?:try again|retry) (?:in|after) )((?:[\d.]{1,20} ?(?:ms|[hms]))+)"
+)
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 class Failure(Exception):
     """One attempt that gave no reply.
 
     `kind` says what follows. `schema`: ask again without structured output. `item`: the provider
-    will never take this item, so it is unanswered.
+    will never take this item, so it is unanswered. `rejected`: the item's fault if the provider
+    takes other calls, and fatal if not.
     """
 
     def __init__(self, kind: Kind, cause: str, wait: float = 0) -> None:
@@ -41,27 +63,40 @@ def classify(
     status: int, body: str, headers: Mapping[str, str], endpoint: Endpoint, settings: Iterable[str]
 ) -> Failure:
     body, said = body[:20_000].lower(), f"answered HTTP {status}"
-    key = endpoint.key_variable
     if status == 402 or (status in (400, 403, 429) and _NO_CREDIT.search(body)):
         return Failure("fatal", f"{said}: the account has no credit. Add some")
-    if status in (408, 409, 425, 429) or (status >= 500 and status != 501):
+    over_quota = status == 413 or (status == 429 and "request too large" in body)
+    if over_quota and (_BY_THE_MINUTE.search(body) or "rate_limit" in body):
+        return Failure(
+            "fatal",
+            f"{said}: one call needs more tokens than the account may use in a minute. Raise that "
+            "limit with the provider, or lower `max_tokens` in `settings`",
+        )
+    if status in (408, 409, 424, 425, 429) or (status >= 500 and status != 501):
         cause = f"{said} (too many requests)" if status == 429 else said
-        return Failure("retry", cause, _retry_after(headers))
-    if status == 413 or (status in (400, 422) and _TOO_LONG.search(body)):
+        return Failure("retry", cause, _retry_after(headers) or _wait_in(body, status))
+    if status in (400, 413, 422) and _TOO_LONG.search(body):
+        if _prompt_would_fit(body):
+            return Failure(
+                "fatal",
+                f"{said}: the prompt fits the model's context, but not with the room that is kept "
+                "for the reply. Set a lower `max_tokens` in `settings`",
+            )
         return Failure("item", "the item is too long for the model")
     if status in (400, 403) and _FILTERED.search(body):
         return Failure("item", "the provider's content filter refused the item")
-    if status in (401, 403):
-        problem = "it refused the key. Check" if endpoint.key else "it wants a key. Set"
-        return Failure("fatal", f"{said}: {problem} {key}")
+    if status in (401, 403) or _BAD_KEY.search(body):
+        return Failure("fatal", f"{said}: {endpoint.key_advice}")
     if 300 <= status < 400:
         return Failure("fatal", f"{said}, a redirect, which is not followed. Correct the base URL")
-    kind: Kind = "schema" if _SCHEMA.search(body) else "fatal"
-    return Failure(kind, f"{said}: {_rejected(status, body, endpoint, settings)}")
+    known = _known_cause(status, body, endpoint, settings)
+    kind: Kind = "rejected" if status in (400, 413, 422) and not known else "fatal"
+    cause = known or "it refused the request. Check `model` and `settings` in the provider's log"
+    return Failure("schema" if _SCHEMA.search(body) else kind, f"{said}: {cause}")
 
 
-def _rejected(status: int, body: str, endpoint: Endpoint, settings: Iterable[str]) -> str:
-    if status == 404 or re.search(r"model_not_found|not a valid model|invalid model", body):
+def _known_cause(status: int, body: str, endpoint: Endpoint, settings: Iterable[str]) -> str | None:
+    if status == 404 or _NO_MODEL.search(body):
         return (
             f"it has no model {endpoint.model!r} that takes this request, or no such address. "
             "Check `model`, `settings` and the base URL, which often ends in /v1"
@@ -70,9 +105,17 @@ def _rejected(status: int, body: str, endpoint: Endpoint, settings: Iterable[str
         renamed = named[0] == "max_tokens" and "max_completion_tokens" in body
         advice = "Name it `max_completion_tokens`" if renamed else "Change or remove it"
         return f"it refused the setting `{named[0]}`. {advice}"
-    if "image" in body:
+    if "image" in body and not _ONE_IMAGE.search(body):
         return "it refused an image. Check that the model reads images"
-    return "it refused the request. Check `model` and `settings` against the provider's log"
+    return None
+
+
+def _prompt_would_fit(body: str) -> bool:
+    """Whether the server's own figures show that `max_tokens` is at fault, and not the item."""
+    context, prompt = _CONTEXT.search(body), _PROMPT.search(body)
+    if not (context and prompt):
+        return False
+    return int(prompt[1]) + _REPLY_ROOM <= int(context[1] or context[2])
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:
@@ -85,3 +128,12 @@ def _retry_after(headers: Mapping[str, str]) -> float:
         return max(0, mktime_tz(date) - time.time()) if date else 0
     except (ValueError, OverflowError):
         return 0
+
+
+def _wait_in(body: str, status: int) -> float:
+    """The wait that the error's text asks for, such as 37s or 1m2.5s."""
+    waits = [
+        sum(float(n) * _SECONDS[unit] for n, unit in re.findall(r"(\d+\.?\d*) ?(ms|[hms])", text))
+        for text in _WAIT.findall(body)
+    ]
+    return max(waits, default=60 if status == 429 and _BY_THE_MINUTE.search(body) else 0)

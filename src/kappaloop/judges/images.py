@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from kappaloop import judges
 from kappaloop.errors import InputError
-from kappaloop.judges.models import split_model
+from kappaloop.judges.models import speaks_anthropic, split_model
 from kappaloop.workspace.dimension import Dimension, Image
 from kappaloop.workspace.items import Item
 
@@ -17,7 +17,7 @@ _ANTHROPIC_MAX_SIDE = 8000
 
 def check_images(dimension: Dimension, items: Iterable[Item]) -> None:
     """Refuse, before anything is paid for, an image that the provider would refuse."""
-    anthropic = split_model(dimension.config.judge.model)[0] == "anthropic"
+    anthropic = speaks_anthropic(split_model(dimension.config.judge.model)[0])
     for item in items:
         for name, value in dimension.shown(item).items():
             if isinstance(value, Image) and (problem := _problem(value, anthropic)):

@@ -22,6 +22,12 @@ class Cache(Protocol):
     def put(self, verdicts: Mapping[str, Verdict]) -> None:
         """Durable on return. After an interrupt, the same verdicts may be put again."""
 
+    def remove(self, keys: Sequence[str]) -> None: ...
+
+    def batches(self) -> list[str]: ...
+
+    def set_batch(self, name: str, body: str | None) -> None: ...
+
 
 class Files(Protocol):
     @property

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from kappaloop import judges
 from kappaloop.judges.asked_judge import AskedJudge
@@ -40,22 +40,25 @@ class ModelJudge(AskedJudge):
         judges.images.check_images(self.dimension, items)
 
     def guess_tokens(self, item: Item) -> tuple[int, int]:
-        return judges.request.verdict_request(self.dimension, item).guess_tokens(self.config)
+        return self.request(item).guess_tokens(self.config)
 
     def answer(
         self, due: dict[str, Item], collector: judges.collect.Collector[Verdict], budget: Budget
     ) -> None:
-        dimension, scrub = self.dimension, judges.endpoint.Scrubber()
-
-        def emit(key: str, reply: judges.providers.Reply) -> None:
-            collector.emit(key, _verdict(reply, dimension.scale, scrub))
-
-        calls = judges.calls.Calls(
-            self.config, judges.endpoint.find_endpoint(self.config), budget, emit
-        )
-        request = judges.request.verdict_request
-        requests = ((key, request(dimension, item)) for key, item in due.items())
+        calls = self.calls(collector.emit, budget)
+        requests = ((key, self.request(item)) for key, item in due.items())
         collector.run(lambda stop: calls.run(requests, stop))
+
+    def request(self, item: Item) -> judges.request.Request:
+        return judges.request.verdict_request(self.dimension, item)
+
+    def calls(self, emit: Callable[[str, Verdict], None], budget: Budget) -> judges.calls.Calls:
+        endpoint, read = judges.endpoint.find_endpoint(self.config), self.reader()
+        return judges.calls.Calls(self.config, endpoint, budget, lambda k, r: emit(k, read(r)))
+
+    def reader(self) -> Callable[[judges.providers.Reply], Verdict]:
+        scrub = judges.endpoint.Scrubber(judges.endpoint.find_endpoint(self.config).key)
+        return lambda reply: _verdict(reply, self.dimension.scale, scrub)
 
 
 def _verdict(
@@ -74,4 +77,5 @@ def _verdict(
         input_tokens=reply.input_tokens,
         output_tokens=reply.output_tokens,
         cost=reply.cost,
+        reply=scrub(reply.body),
     )

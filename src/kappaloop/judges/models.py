@@ -7,11 +7,13 @@ from urllib.parse import urlsplit
 
 from kappaloop.workspace.config import JudgeConfig
 
-PROVIDERS = {
+VENDORS = {
     "openrouter": "https://openrouter.ai/api/v1",
     "openai": "https://api.openai.com/v1",
     "anthropic": "https://api.anthropic.com",
 }
+CLOUDS = ("azure", "bedrock", "vertex", "foundry")
+PROVIDERS = (*VENDORS, *CLOUDS)
 
 _FAMILIES = {
     "claude": r"claude|opus|sonnet|haiku",
@@ -53,10 +55,16 @@ def split_model(model: str) -> tuple[str, str]:
     return (provider, name) if provider in PROVIDERS else ("", model)
 
 
+def speaks_anthropic(provider: str) -> bool:
+    return provider in ("anthropic", "bedrock", "vertex", "foundry")
+
+
 def floating(model: str) -> bool:
     """Whether the id is known to be an alias that its vendor may point at another model."""
-    name = split_model(model.strip().lower())[1]
-    return bool(_ALIAS.search(name) or _UNDATED.fullmatch(name.rpartition("/")[2]))
+    provider, name = split_model(model.strip().lower())
+    # In a cloud, an undated name may be a deployment that its owner has pinned.
+    undated = provider not in CLOUDS and _UNDATED.fullmatch(name.rpartition("/")[2])
+    return bool(_ALIAS.search(name) or undated)
 
 
 def family(model: str) -> str | None:
@@ -89,6 +97,11 @@ def call_problems(judge: JudgeConfig) -> Iterator[str]:
         reserved.append("output_config.format")
     if reserved:
         yield f"`settings` may not hold `{reserved[0]}`, which kappaloop controls. Remove it."
+    if judge.base_url is not None and provider in CLOUDS:
+        yield (
+            f"{provider} takes its address from the environment, so that no config can send your "
+            "cloud credentials elsewhere. Remove `base_url`."
+        )
     if judge.base_url is not None and not is_url(judge.base_url):
         yield '`base_url` must be a web address, such as "http://localhost:8080/v1". Correct it.'
 

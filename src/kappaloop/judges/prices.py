@@ -4,13 +4,21 @@ from genai_prices import Usage, calc_price
 
 from kappaloop.judges.models import split_model
 
+_PRICE_LISTS = {"bedrock": "aws", "vertex": "google", "foundry": "azure"}
 
-def list_price(model: str, input_tokens: int, output_tokens: int, cached: int) -> float | None:
+
+def list_price(
+    model: str, sent: int, given: int, cache_read: int, cache_write: int
+) -> float | None:
     provider, name = split_model(model)
     try:
         usage = Usage(
-            input_tokens=input_tokens, output_tokens=output_tokens, cache_read_tokens=cached
+            input_tokens=sent,
+            output_tokens=given,
+            cache_read_tokens=cache_read,
+            cache_write_tokens=cache_write,
         )
-        return float(calc_price(usage, name, provider_id=provider).total_price)
+        found = calc_price(usage, name, provider_id=_PRICE_LISTS.get(provider, provider))
+        return float(found.total_price)
     except (LookupError, ValueError):
         return None

@@ -153,7 +153,8 @@ class Program:
         raw = "" if label or row["label"] is None else str(row["label"])
         texts = row.get("explanation"), raw, row.get("served")
         explanation, raw, served = (self._scrub(str(text or "")) for text in texts)
-        self._emit(self._keys[id_], Verdict(label, explanation, raw, served))
+        reply = self._scrub(json.dumps(row, ensure_ascii=False))
+        self._emit(self._keys[id_], Verdict(label, explanation, raw, served, reply=reply))
         return True
 
     def _bad_line(self, problem: str) -> InputError:

@@ -7,15 +7,15 @@ import json
 import socket
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import fields
 from datetime import datetime
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, event, inspect, make_url, text
+from sqlalchemy import URL, ColumnElement, Connection, Engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
-from sqlmodel import Session, col, create_engine, delete, select
+from sqlmodel import Session, col, create_engine, delete, insert, select
 
 from kappaloop.errors import InputError, Unfinished
 from kappaloop.loop.looks import Look, Mark
@@ -23,13 +23,14 @@ from kappaloop.loop.model import canonical, fingerprint
 from kappaloop.record import migrations
 from kappaloop.record.entry import Entry
 from kappaloop.record.objects import parse_rows
-from kappaloop.record.tables import EntryRow, LookRow, VerdictRow
+from kappaloop.record.tables import BatchRow, EntryRow, LookRow, VerdictRow
 from kappaloop.record.trail import Trail
 from kappaloop.workspace.verdicts import Verdict
 
-REVISION = "0001"
+REVISION = "0002"
 _ADVISORY_LOCK = 0x6B617070
-_BATCH = 500
+_CHUNK = 500
+_IN_BODY = [own.name for own in fields(Verdict) if own.compare]
 
 
 class Database:
@@ -135,29 +136,61 @@ class VerdictCache:
         self._database, self._scope = database, scope
 
     def get(self, keys: Sequence[str]) -> dict[str, Verdict]:
+        """Without their raw replies."""
+        query = select(VerdictRow.item, VerdictRow.body)
         with self._database.session() as session:
-            found = self._find(session, keys)
-            return {row.item: Verdict(**json.loads(row.body)) for row in found}
+            return {
+                key: Verdict(**json.loads(body))
+                for among in self._among(keys)
+                for key, body in session.exec(query.where(among))
+            }
 
     def put(self, verdicts: Mapping[str, Verdict]) -> None:
         with self._database.session() as session:
-            known = {row.item for row in self._find(session, list(verdicts))}
-            session.add_all(
-                VerdictRow(scope=self._scope, item=key, body=canonical(asdict(verdict)))
-                for key, verdict in verdicts.items()
+            known = {
+                key
+                for among in self._among(list(verdicts))
+                for key in session.exec(select(VerdictRow.item).where(among))
+            }
+            rows = [
+                {"scope": self._scope, "item": key, "body": _body(own), "reply": own.reply}
+                for key, own in verdicts.items()
                 if key not in known
-            )
+            ]
+            if rows:
+                session.exec(insert(VerdictRow), params=rows)
+
+    def remove(self, keys: Sequence[str]) -> None:
+        with self._database.session() as session:
+            for among in self._among(keys):
+                session.exec(delete(VerdictRow).where(among))
 
     def clear(self) -> None:
         with self._database.session() as session:
             session.exec(delete(VerdictRow).where(col(VerdictRow.scope) == self._scope))
 
-    def _find(self, session: Session, keys: Sequence[str]) -> Iterator[VerdictRow]:
-        for start in range(0, len(keys), _BATCH):
-            batch = col(VerdictRow.item).in_(keys[start : start + _BATCH])
-            yield from session.exec(
-                select(VerdictRow).where(VerdictRow.scope == self._scope, batch)
-            )
+    def batches(self) -> list[str]:
+        """The judge's batches that are not finished with, each as JSON."""
+        query = select(BatchRow.body).where(BatchRow.scope == self._scope).order_by(BatchRow.name)
+        with self._database.session() as session:
+            return list(session.exec(query))
+
+    def set_batch(self, name: str, body: str | None) -> None:
+        """None forgets the batch."""
+        own = (col(BatchRow.scope) == self._scope, col(BatchRow.name) == name)
+        with self._database.session() as session:
+            session.exec(delete(BatchRow).where(*own))
+            if body is not None:
+                session.add(BatchRow(scope=self._scope, name=name, body=body))
+
+    def _among(self, keys: Sequence[str]) -> Iterator[ColumnElement[bool]]:
+        for start in range(0, len(keys), _CHUNK):
+            own = col(VerdictRow.item).in_(keys[start : start + _CHUNK])
+            yield (col(VerdictRow.scope) == self._scope) & own
+
+
+def _body(verdict: Verdict) -> str:
+    return canonical({name: getattr(verdict, name) for name in _IN_BODY})
 
 
 def _parse(url: str) -> URL:
@@ -180,7 +213,10 @@ def _engine(url: URL) -> Engine:
     sqlite = url.get_backend_name() == "sqlite"
     try:
         waits = {"timeout": 60} if sqlite else {"connect_timeout": 10}
-        engine = create_engine(url, connect_args=waits, hide_parameters=True)
+        # A server may drop a connection that sat idle while a judge ran.
+        engine = create_engine(
+            url, connect_args=waits, hide_parameters=True, pool_pre_ping=not sqlite
+        )
     except ImportError:
         raise Unfinished(
             'PostgreSQL needs its driver. In kappaloop\'s folder, run: pip install ".[postgres]"'

@@ -42,3 +42,16 @@ class VerdictRow(SQLModel, table=True):
     scope: str = Field(primary_key=True)
     item: str = Field(primary_key=True)
     body: str
+    """The verdict as JSON: its label, score, confidence, explanation, served model and cost."""
+    reply: str | None = None
+    """What the verdict was read from. Release 0.1.0 kept none."""
+
+
+class BatchRow(SQLModel, table=True):
+    """A batch of calls, from just before it is submitted until its verdicts are cached."""
+
+    __tablename__ = "kappaloop_batch"
+
+    scope: str = Field(primary_key=True)
+    name: str = Field(primary_key=True)
+    body: str

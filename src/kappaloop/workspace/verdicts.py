@@ -37,6 +37,8 @@ class Verdict:
     confidence: float | None = None
     deferred: bool = False
     """The judge hands the item to a person."""
+    reply: str | None = field(default=None, compare=False, repr=False)
+    """All that the provider or program sent. It goes to the cache, and is not read back."""
     members: Sequence["Verdict"] = field(default=(), compare=False)
     """Each member's own, where the judge is a panel."""
     said: Sequence[str] = field(default=(), compare=False)

@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from kappaloop.judges.providers.client import Client, Reply, connect
+from kappaloop.judges.providers.client import Client, connect, wire_format
+from kappaloop.judges.providers.wire import Reply
 from kappaloop.lazy import on_first_use
 
-__all__ = ["Client", "Reply", "connect"]
+__all__ = ["Client", "Reply", "connect", "wire_format"]
 
 if TYPE_CHECKING:
     from kappaloop.judges.providers import (  # noqa: F401
