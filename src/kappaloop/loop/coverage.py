@@ -1,5 +1,6 @@
 """The share of items that a judge keeps, and the floors that it must reach."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ LABEL_SHARE = 0.5
 """Each gold label's coverage must reach this share of the floor."""
 SAMPLE_LABEL_ITEMS = 5
 """In a sample, a label with fewer items is too rare for its coverage to demote a judge."""
+_ONE_SIDED_95 = 1.645
 
 
 class Coverage(NamedTuple):
@@ -58,6 +60,21 @@ def with_coverage(found: Measurement, policy: Policy, rows: Sequence[Row]) -> Me
     deferred = sum(row.verdict == DEFERRED for row in rows)
     return found.model_copy(
         update={"coverage": overall, "label_coverage": labels, "deferred": deferred}
+    )
+
+
+def fall(certified: Measurement, sample: Measurement) -> str | None:
+    """What to say of a sample's coverage, where it is under the holdout's by more than chance."""
+    if certified.coverage is None or sample.coverage is None:
+        return None
+    was, now = certified.coverage, sample.coverage
+    then, here = (own.n + own.deferred for own in (certified, sample))
+    both = (was * then + now * here) / (then + here)
+    if was - now <= _ONE_SIDED_95 * math.sqrt(both * (1 - both) * (1 / then + 1 / here)):
+        return None
+    return (
+        f"Coverage fell: the judge keeps {now:.0%} of this sample, and kept {was:.0%} of the "
+        "holdout. More of the work now goes to people."
     )
 
 

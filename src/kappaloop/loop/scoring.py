@@ -143,6 +143,15 @@ def fit(
     return fitting, {row.id: own for row, own in zip(tuned, unseen, strict=True)}
 
 
+def look_size(policy: Policy, rows: Sequence[Row]) -> int:
+    """The groups that the coming look will have."""
+    groups = count_groups(on(HOLDOUT, rows)) or count_groups(on(RESERVED, rows))
+    if groups >= policy.gate.min_items:
+        return groups
+    # A holdout that is too small to be looked at will have grown by then.
+    return max(count_groups(on(CALIBRATION, rows)), policy.gate.min_items)
+
+
 def chance_of_look(policy: Policy, tuned: Sequence[Row], groups: int) -> float:
     """The chance that a look at so many groups passes, its floors on coverage included.
 
@@ -226,10 +235,7 @@ def _deferred(least: float | None, sureness: Floats) -> Mask:
 def _look(policy: Policy, rows: Sequence[Row], evidence: int) -> Look | None:
     if (floor := policy.gate.min_coverage) is None:
         return None
-    groups = count_groups(on(HOLDOUT, rows)) or count_groups(on(RESERVED, rows))
-    # A holdout that is too small to be looked at will have grown by then.
-    groups = groups if groups >= policy.gate.min_items else max(evidence, policy.gate.min_items)
-    return Look(bar_of(policy), floor, floor * LABEL_SHARE, groups, evidence)
+    return Look(bar_of(policy), floor, floor * LABEL_SHARE, look_size(policy, rows), evidence)
 
 
 def _curve(
