@@ -47,6 +47,7 @@ def kappaloop_gate(request: pytest.FixtureRequest) -> Callable[..., production.g
         max_drop: float | None = None,
         strict: bool = False,
         require_certified: bool = required,
+        queue: str | None = None,
     ) -> production.gate.Gating:
         result = _workspace(request.config).gate(
             verdicts,
@@ -57,6 +58,7 @@ def kappaloop_gate(request: pytest.FixtureRequest) -> Callable[..., production.g
             max_drop=max_drop,
             strict=strict,
             require_certified=require_certified,
+            queue=queue,
         )
         report.production.render_gating(page := report.page.Page(), result)
         if result.exit_code:

@@ -318,11 +318,23 @@ class Workspace:
         output: StrPath | None = None,
         max_cost: float | None = None,
         dry_run: bool = False,
+        queue: str | None = None,
+        verdicts: StrPath | None = None,
     ) -> production.judge.Judging:
-        """Judge a file of items, leaving the holdout out. `output` ends in .csv or .jsonl."""
+        """Judge a file of items, leaving the holdout out. `output` ends in .csv or .jsonl.
+
+        Deferred items go to the `queue`. `verdicts` has a recorded judge's answers on the items.
+        """
+        answers = self._input(verdicts) if verdicts else None
         options = session.step.Options(max_cost=max_cost, dry_run=dry_run)
         return production.judge.judge(
-            self._read(), self._input(items), dimensions, self._output(output), options
+            self._read(),
+            self._input(items),
+            dimensions,
+            self._output(output),
+            options,
+            queue,
+            answers,
         )
 
     def gate(
@@ -335,16 +347,17 @@ class Workspace:
         max_drop: float | None = None,
         strict: bool = False,
         require_certified: bool = False,
+        queue: str | None = None,
     ) -> production.gate.Gating:
         """Exit code 1 if a judge that may gate passed too few items. Any other only reports.
 
         `corrected` holds the corrected rate's lower bound to `min_pass_rate`. With `baseline`, the
         verdicts on an earlier release, a drop that is surely over `max_drop` fails too; with
-        `strict`, so does one that may be.
+        `strict`, so does one that may be. A deferred item passes only by its label in `queue`.
         """
         old = self._input(baseline) if baseline else None
         terms = production.gate.Terms(
-            min_pass_rate, corrected, old, max_drop, strict, require_certified
+            min_pass_rate, corrected, old, max_drop, strict, require_certified, queue
         )
         return production.gate.gate(self._read(), self._input(verdicts), dimensions, terms)
 

@@ -41,6 +41,10 @@ def gate(
     require_certified: Annotated[
         bool, typer.Option("--require-certified", help="Fail if the result is only advisory.")
     ] = False,
+    queue: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Count this queue's labels for the deferred items."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Fail the build on a certified judge's verdicts; only report any other's."""
@@ -53,6 +57,7 @@ def gate(
         max_drop=max_drop,
         strict=strict,
         require_certified=require_certified,
+        queue=queue,
     )
     finish(ctx, result, as_json, report.production.render_gating)
 
@@ -83,13 +88,27 @@ def judge(
         Path | None,
         typer.Option(metavar="FILE", help="A .csv or .jsonl file. Default: JSONL on stdout."),
     ] = None,
+    queue: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Put the deferred items in gold/queues/NAME/."),
+    ] = None,
+    verdicts: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A recorded judge's scores or confidences on the items."),
+    ] = None,
     max_cost: MaxCost = None,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Judge any file of items, such as production traffic."""
     result = workspace(ctx).judge(
-        items, *dimensions or (), output=output, max_cost=max_cost, dry_run=dry_run
+        items,
+        *dimensions or (),
+        output=output,
+        max_cost=max_cost,
+        dry_run=dry_run,
+        queue=queue,
+        verdicts=verdicts,
     )
     _finish_with(result.verdicts, ctx, result, as_json, report.production.render_judging)
 

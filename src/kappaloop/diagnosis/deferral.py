@@ -81,7 +81,9 @@ def _try(view: DimensionView, rows: Sequence[Row], floor: float) -> Offer | None
     setup = view.dimension.setup
     gate = setup.config.gate.model_copy(update={"min_coverage": floor})
     config = setup.config.model_copy(update={"gate": gate})
-    dimension = Dimension(view.workspace.root, view.name, setup.model_copy(update={"config": config}))
+    dimension = Dimension(
+        view.workspace.root, view.name, setup.model_copy(update={"config": config})
+    )
     fitted = judge_for(dimension).fit(rows).rows
     found = measure(config, fitted, CALIBRATION)
     if not (found.passed and found.deferred and found.coverage and found.kappa):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kappaloop.loop.answers import DEFERRED
 from kappaloop.loop.gate import to_pairs
 from kappaloop.loop.rows import Row
 from kappaloop.stats.agreement import Floats, Ints
@@ -21,6 +22,14 @@ class Answer(NamedTuple):
     content: str
     """A fingerprint of what the judge saw. Empty where that is unknown."""
     group: str = ""
+    deferred: bool = False
+    by_people: str | None = None
+    """The label that people gave in place of a judge that deferred."""
+
+    @property
+    def outcome(self) -> str | None:
+        """As a measured row would have it."""
+        return DEFERRED if self.deferred else self.label
 
 
 def passing_codes(config: Config) -> list[int]:
@@ -39,9 +48,16 @@ def verdict_counts(config: Config, answers: Sequence[Answer]) -> Floats:
     return np.asarray(totals * weights.sum() / (weights @ weights))
 
 
-def answered_pairs(config: Config, rows: Sequence[Row]) -> Pairs:
+def answered_pairs(config: Config, rows: Sequence[Row], *, people: bool = False) -> Pairs:
+    """A deferred item counts like an unanswered one or, if `people` label those, as its gold."""
     failing = _failing(config)
-    return to_pairs(config, [row._replace(verdict=row.verdict or failing) for row in rows])
+
+    def label(row: Row) -> str | None:
+        if row.verdict == DEFERRED:
+            return row.gold if people else failing
+        return row.verdict or failing
+
+    return to_pairs(config, [row._replace(verdict=label(row)) for row in rows])
 
 
 def _failing(config: Config) -> str:

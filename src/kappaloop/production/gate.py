@@ -7,19 +7,28 @@ from typing import NamedTuple
 
 from kappaloop.errors import InputError
 from kappaloop.files.tables import read_rows
+from kappaloop.judges.protocol import Judge
+from kappaloop.loop.answers import Form
 from kappaloop.loop.model import Model
 from kappaloop.loop.release import stops_release
-from kappaloop.loop.standing import Certificate
+from kappaloop.loop.standing import Certificate, Standing
 from kappaloop.loop.wording import count, listing
 from kappaloop.production.answers import Answer
 from kappaloop.production.baseline import AgainstBaseline, against_baseline
-from kappaloop.production.pass_rates import Tally, certified_rows, other_served, tally
+from kappaloop.production.pass_rates import (
+    Tally,
+    certified_rows,
+    coverage_notes,
+    other_served,
+    tally,
+)
+from kappaloop.production.queue import with_people
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.status import check
 from kappaloop.session.workspace_files import WorkspaceFiles
-from kappaloop.workspace.dimension import Dimension
 from kappaloop.workspace.items import _weight
-from kappaloop.workspace.verdicts import read_verdicts
+from kappaloop.workspace.queues import queue_folder
+from kappaloop.workspace.verdicts import Verdict, read_verdicts
 
 
 class Gated(Tally):
@@ -68,6 +77,7 @@ class Terms:
     max_drop: float | None
     strict: bool
     require_certified: bool
+    queue: str | None = None
 
     def __post_init__(self) -> None:
         minimum, drop = self.min_pass_rate, self.max_drop
@@ -94,6 +104,8 @@ class Terms:
 
 
 def gate(workspace: WorkspaceFiles, path: Path, names: Sequence[str], terms: Terms) -> Gating:
+    if terms.queue is not None:
+        queue_folder(terms.queue)  # A judge that deferred nothing has made no queue.
     files, old = _Files(path), _Files(terms.baseline) if terms.baseline else None
     chosen, notes = (workspace.select(names), []) if names else _applicable(workspace, files)
     found = {name: _gate(workspace, name, files, old, terms) for name in chosen}
@@ -123,27 +135,41 @@ class _Files:
 
     def stated(self, encoding: str) -> list[_Stated]:
         if encoding not in self._read:
-            rows = read_rows(self.path, ("id", "label"), _Stated._fields[1:], encoding=encoding)
+            rows = read_rows(self.path, ("id",), _Stated._fields[1:], encoding=encoding)
             self._read[encoding] = [
                 _Stated(id_, named.casefold(), made, served, seen, group, _weight(w, self.path, at))
-                for at, (id_, _, named, made, served, seen, group, w) in rows
+                for at, (id_, named, made, served, seen, group, w) in rows
             ]
         if not self._read[encoding]:
             problem = "holds no verdict, so there is no pass rate. Check the step that wrote it."
             raise InputError.at(self.path, None, problem)
         return self._read[encoding]
 
-    def about(self, dimension: Dimension) -> tuple[list[_Stated], list[Answer]]:
+    def about(self, judge: Judge, standing: Standing) -> tuple[list[_Stated], list[Answer]]:
         """The dimension's rows, and one answer for each id among them."""
-        name, config = dimension.name, dimension.config
+        name, config = judge.dimension.name, judge.dimension.config
         rows = [r for r in self.stated(config.encoding) if r.dimension in ("", name.casefold())]
-        if not (verdicts := read_verdicts(self.path, name, dimension.scale, config.encoding)):
+        if not (verdicts := self._verdicts(judge, standing)):
             problem = f"holds no verdict for {name}. Check the file and the name."
             raise InputError.at(self.path, None, problem)
         return rows, [
-            Answer(i, verdicts[i].label, row.weight, row.content, row.group if config.group else "")
+            Answer(
+                i,
+                verdicts[i].label,
+                row.weight,
+                row.content,
+                row.group if config.group else "",
+                verdicts[i].deferred,
+            )
             for i, row in {row.id: row for row in rows}.items()
         ]
+
+    def _verdicts(self, judge: Judge, standing: Standing) -> Mapping[str, Verdict]:
+        """`judge` writes final verdicts. Another tool's answers meet the frozen values here."""
+        dimension, config = judge.dimension, judge.dimension.config
+        form = Form(deferral=config.form.deferral) if judge.live else config.form
+        found = read_verdicts(self.path, dimension.name, dimension.scale, config.encoding, form)
+        return found if judge.live else judge.settle(found, standing)
 
 
 def _applicable(workspace: WorkspaceFiles, files: _Files) -> tuple[list[str], list[str]]:
@@ -173,8 +199,12 @@ def _gate(
             f"of {config.labels}. That changes the policy, so a frozen judge is measured again."
         )
         raise InputError.at(workspace.root / f"configs/{name}.toml", None, problem)
-    rows, answers = files.about(dimension)
     status = check(workspace, [name]).dimensions[name]
+    # A broken record holds no frozen values, and its result is only advisory.
+    standing = workspace.record.trail(name).standing if status.state else Standing()
+    (rows, answers), notes = files.about(workspace.judge(name), standing), list[str]()
+    if terms.queue and any(answer.deferred for answer in answers):
+        answers, notes = with_people(workspace, terms.queue, name, answers)
     view = DimensionView(workspace, name) if status.may_gate else None
 
     def why_unfit(own: Sequence[_Stated]) -> str | None:
@@ -184,12 +214,14 @@ def _gate(
     unfit, compared, old_unfit = why_unfit(rows), None, None
     counted = tally(config, answers, None if unfit else view)
     passed = terms.reached_by(counted)
-    notes = [status.error] if status.error else []
+    notes += [*filter(None, [status.error]), *coverage_notes(config, counted)]
     if old and terms.max_drop is not None:
-        old_rows, old_answers = old.about(dimension)
+        old_rows, old_answers = old.about(workspace.judge(name), standing)
         old_unfit, rows = why_unfit(old_rows), [*rows, *old_rows]
         certified = None if unfit or old_unfit else view
         compared = against_baseline(config, old_answers, answers, terms.max_drop, certified)
+        if any(answer.deferred for answer in (*old_answers, *answers)):
+            notes.append("The drop counts a deferred item as no pass, in both files.")
         passed = passed and not stops_release(compared.answer, strict=terms.strict)
     if old_unfit and not unfit:
         notes.append(
@@ -204,6 +236,8 @@ def _gate(
     command = status.next
     if status.may_gate and (unfit or old_unfit) and workspace.judge(name).live:
         command = f"kappaloop judge ITEMS {name} --output VERDICTS"
+    elif terms.queue and (away := counted.deferral) and away.labelled < away.deferred:
+        command = f"kappaloop label --queue {terms.queue} --rater NAME"
     elif status.may_gate:
         command = f"kappaloop status {name}"
     return Gated(

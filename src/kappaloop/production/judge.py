@@ -16,14 +16,15 @@ from kappaloop.judges.budget import Budget
 from kappaloop.judges.judge_run import JudgeRun
 from kappaloop.judges.models import floating
 from kappaloop.judges.protocol import Judge
-from kappaloop.loop.model import Model
+from kappaloop.loop.model import Model, later_field
 from kappaloop.loop.rows import HOLDOUT
 from kappaloop.loop.visibility import UNSPLIT, is_held_out, unseen_keys
 from kappaloop.loop.wording import count, listing
 from kappaloop.production.answers import Answer
 from kappaloop.production.gate import outside_corpus
 from kappaloop.production.output import JSONL, jsonl_text, require_output
-from kappaloop.production.pass_rates import Tally, other_served, tally
+from kappaloop.production.pass_rates import Tally, coverage_notes, other_served, tally
+from kappaloop.production.queue import add, require_room
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.results import Usage
 from kappaloop.session.status import check
@@ -31,7 +32,8 @@ from kappaloop.session.step import Options
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.gold import GOLD
 from kappaloop.workspace.items import Item, read_items
-from kappaloop.workspace.verdicts import Verdict, served_as
+from kappaloop.workspace.queues import queue_folder
+from kappaloop.workspace.verdicts import Verdict, read_verdicts, served_as
 
 _LEFT_OUT = {
     HOLDOUT: "in the holdout, by id or content",
@@ -55,6 +57,8 @@ class Judging(Model):
     output: str | None
     usage: Usage | None
     next: str
+    queue: str | None = later_field()
+    """The folder that the deferred items went to."""
 
 
 @dataclass(frozen=True)
@@ -101,13 +105,21 @@ def judge(
     names: Sequence[str],
     output: Path | None,
     options: Options,
+    queue: str | None = None,
+    answers: Path | None = None,
 ) -> Judging:
+    """`answers` is another tool's file, for a recorded judge that gives scores or may defer."""
     budget = options.budget
     if output:
-        require_output(workspace, output, (".csv", *JSONL), path)
+        for source in filter(None, (path, answers)):
+            require_output(workspace, output, (".csv", *JSONL), source)
+    chosen = _filed(workspace, names) if answers else _live(workspace, names)
     # Every dimension's items are checked before the first call is paid for.
-    jobs = [_prepare(DimensionView(workspace, name), path) for name in _live(workspace, names)]
-    found, rows = {}, []
+    jobs = [_prepare(DimensionView(workspace, name), path) for name in chosen]
+    if queue is not None:
+        _require_deferral(jobs)
+        require_room(workspace, queue, (item for job in jobs for item in job.items))
+    found, rows, deferred = {}, [], {}
     with closing(workspace.record):
         for job in jobs:
             view, name = job.view, job.view.name
@@ -117,18 +129,30 @@ def judge(
                 usage = Usage.of(foreseen)
                 found[name] = _summary(job, {}, usage)
             else:
-                verdicts = run.verdicts(job.items, budget)
+                verdicts = _read(job, answers) if answers else run.verdicts(job.items, budget)
                 _require_own_members(view.judge, verdicts.values())
                 found[name] = _summary(job, verdicts, None)
                 rows += [_row(job, item, verdicts[item.id]) for item in job.items]
+                deferred[name] = [item for item in job.items if verdicts[item.id].deferred]
     if output and rows:
         _write(output, rows)
+    queued = queue if any(deferred.values()) else None
+    if queued:
+        add(workspace, queued, deferred)
+    again = [
+        *names,
+        *(["--verdicts", str(answers)] if answers else []),
+        *(["--queue", queue] if queue else []),
+    ]
     return Judging(
         dimensions=found,
         verdicts=[] if output else rows,
         output=str(output) if output and rows else None,
-        usage=Usage.of(budget) if rows else None,
-        next=_next(path, names, output, found),
+        usage=Usage.of(budget) if rows and not answers else None,
+        next=f"kappaloop label --queue {queued} --rater NAME"
+        if queued
+        else _next(path, again, output, found),
+        queue=queued and queue_folder(queued),
     )
 
 
@@ -136,11 +160,48 @@ def _live(workspace: WorkspaceFiles, names: Sequence[str]) -> list[str]:
     chosen = workspace.select(names)
     recorded = [name for name in chosen if not workspace.judge(name).live]
     if recorded and (names or recorded == chosen):
+        if not workspace.dimension(recorded[0]).config.form.plain:
+            raise InputError(
+                f"{recorded[0]} reads recorded verdicts. Add `--verdicts FILE`, with your own "
+                "tool's answers on these items."
+            )
         raise InputError(
             f"{recorded[0]} reads recorded verdicts, so there is no judge to ask. Remove "
             "`verdicts` from its config, or give your own tool's verdicts to `kappaloop gate`."
         )
     return [name for name in chosen if name not in recorded]
+
+
+def _filed(workspace: WorkspaceFiles, names: Sequence[str]) -> list[str]:
+    def applies(name: str) -> bool:
+        return not (workspace.judge(name).live or workspace.dimension(name).config.form.plain)
+
+    chosen = workspace.select(names)
+    if len(found := list(filter(applies, chosen))) != 1 or (names and found != chosen):
+        raise InputError(
+            "--verdicts is for one dimension, whose recorded judge gives scores or may defer. "
+            "Name it, or leave --verdicts out."
+        )
+    return found
+
+
+def _read(job: _Job, path: Path) -> Mapping[str, Verdict]:
+    view, config = job.view, job.view.dimension.config
+    found = read_verdicts(path, view.name, view.dimension.scale, config.encoding, config.form)
+    if missing := [item.id for item in job.items if item.id not in found]:
+        problem = (
+            f"has no verdict for {count(len(missing), 'item')} ({listing(missing)}). Add them."
+        )
+        raise InputError.at(path, None, problem)
+    return view.judge.settle({item.id: found[item.id] for item in job.items}, view.standing)
+
+
+def _require_deferral(jobs: Sequence[_Job]) -> None:
+    if not any(job.view.dimension.config.form.deferral for job in jobs):
+        raise InputError(
+            "--queue takes the items that a judge defers, and this one decides them all. Set "
+            f"`min_coverage` under [gate] in configs/{jobs[0].view.name}.toml, or leave --queue out."
+        )
 
 
 def _prepare(view: DimensionView, path: Path) -> _Job:
@@ -200,12 +261,14 @@ def _summary(job: _Job, verdicts: Mapping[str, Verdict], foreseen: Usage | None)
     if foreseen:
         notes.append("This was a dry run: nothing was asked or written.")
     answers = [
-        Answer(item.id, verdicts[item.id].label, item.weight, _content(view, item))
+        Answer(item.id, own.label, item.weight, _content(view, item), deferred=own.deferred)
         for item in job.items
-        if verdicts
+        if (own := verdicts.get(item.id))
     ]
+    counted = tally(view.dimension.config, answers, view if covered else None)
+    notes += coverage_notes(view.dimension.config, counted)
     return Judged(
-        **dict(tally(view.dimension.config, answers, view if covered else None)),
+        **dict(counted),
         may_gate=status.may_gate,
         reason=status.reason,
         fingerprint=job.fingerprint,
@@ -216,13 +279,20 @@ def _summary(job: _Job, verdicts: Mapping[str, Verdict], foreseen: Usage | None)
 
 
 def _row(job: _Job, item: Item, verdict: Verdict) -> dict[str, Any]:
-    group = job.view.dimension.config.group
+    group, form = job.view.dimension.config.group, job.view.dimension.config.form
     return {
         "id": item.id,
         "dimension": job.view.name,
         "label": verdict.label,
+        **({"score": verdict.score} if form.score else {}),
+        **(
+            {"confidence": verdict.confidence, "deferred": verdict.deferred}
+            if form.deferral
+            else {}
+        ),
         "explanation": verdict.explanation or verdict.raw,
-        "fingerprint": job.fingerprint,
+        # kappaloop did not see another tool's judge answer, and does not vouch for it.
+        "fingerprint": job.fingerprint if job.view.judge.live else verdict.fingerprint,
         "served": verdict.served,
         "served_fingerprint": verdict.served_fingerprint,
         "content": _content(job.view, item),
@@ -244,5 +314,10 @@ def _write(output: Path, rows: Sequence[Mapping[str, Any]]) -> None:
 def _next(path: Path, names: Sequence[str], output: Path | None, found: dict[str, Judged]) -> str:
     if output and not any(judged.estimate for judged in found.values()):
         return f"kappaloop gate {quote(str(output))} --min-pass-rate RATE"
-    words = [str(path), *names, "--output", str(output or "verdicts.csv")]
+    words = [
+        str(path),
+        *names,
+        "--output",
+        str(output or ("judged.csv" if "--verdicts" in names else "verdicts.csv")),
+    ]
     return f"kappaloop judge {' '.join(map(quote, words))}"

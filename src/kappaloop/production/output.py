@@ -9,6 +9,7 @@ from typing import Any
 from kappaloop.errors import InputError, KappaloopError
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.gold import ADJUDICATED, GOLD, ITEMS, LABELS, VERDICTS
+from kappaloop.workspace.queues import ASKED
 
 JSONL = (".jsonl", ".ndjson")
 
@@ -42,7 +43,7 @@ def require_output(
     in_gold = target.is_relative_to((root / GOLD).resolve())
     if (
         target in kept
-        or (in_gold and target.name.casefold() in (ITEMS, LABELS, ADJUDICATED))
+        or (in_gold and target.name.casefold() in (ITEMS, LABELS, ADJUDICATED, ASKED))
         or (in_gold and target.name.casefold() == VERDICTS and target.exists())
         or any(target.is_relative_to((root / own).resolve()) for own in ("configs", "state"))
     ):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from kappaloop.loop.model import Model
+from kappaloop.loop.model import Model, later_field
 from kappaloop.loop.rows import HOLDOUT, Row, on
 from kappaloop.production.answers import Answer, answered_pairs, passing_codes, verdict_counts
 from kappaloop.production.own_labels import THE_HOLDOUT, own_labels
@@ -31,6 +31,15 @@ class Corrected(Model):
     """kappaloop did not draw all of those items, and takes them for a random sample."""
 
 
+class Deferral(Model):
+    deferred: int
+    labelled: int
+    """Of those, by people."""
+    coverage: float
+    pass_range: tuple[float, float] | None
+    """The pass rate if none of those without a label passed, and if all did."""
+
+
 class Tally(Model):
     n: int
     labels: dict[str, int]
@@ -39,13 +48,14 @@ class Tally(Model):
     positive: str | list[str] | None
     pass_rate: float | None
     corrected: Corrected | None
+    deferral: Deferral | None = later_field()
 
 
 def tally(config: Config, answers: Sequence[Answer], certified: DimensionView | None) -> Tally:
     """`certified` is the dimension, if its certificate covers these answers."""
-    counts, rate = Counter(answer.label for answer in answers), None
+    counts, rate = Counter(answer.outcome for answer in answers), None
     if config.positive and answers:
-        passes = math.fsum(a.weight for a in answers if a.label in config.passing)
+        passes = math.fsum(a.weight for a in answers if (a.label or a.by_people) in config.passing)
         rate = round(passes / math.fsum(answer.weight for answer in answers), 12)
     return Tally(
         n=len(answers),
@@ -55,6 +65,31 @@ def tally(config: Config, answers: Sequence[Answer], certified: DimensionView | 
         positive=config.positive,
         pass_rate=rate,
         corrected=_corrected(certified, answers) if certified and rate is not None else None,
+        deferral=_deferral(answers, rate) if config.form.deferral and answers else None,
+    )
+
+
+def coverage_notes(config: Config, counted: Tally) -> list[str]:
+    floor, found = config.gate.min_coverage, counted.deferral
+    if not (floor and found and found.coverage < floor):
+        return []
+    return [
+        f"The judge kept {found.coverage:.0%} of these items, under its `min_coverage` of "
+        f"{floor:.0%}. They may be unlike gold, or their verdicts may lack a confidence."
+    ]
+
+
+def _deferral(answers: Sequence[Answer], rate: float | None) -> Deferral:
+    def share(some: Sequence[Answer]) -> float:
+        return math.fsum(a.weight for a in some) / math.fsum(a.weight for a in answers)
+
+    deferred = [answer for answer in answers if answer.deferred]
+    waiting = [answer for answer in deferred if not answer.by_people]
+    return Deferral(
+        deferred=len(deferred),
+        labelled=len(deferred) - len(waiting),
+        coverage=round(1 - share(deferred), 12),
+        pass_range=None if rate is None else (rate, round(rate + share(waiting), 10)),
     )
 
 
@@ -71,16 +106,22 @@ def other_served(view: DimensionView, served: set[str]) -> list[str]:
 
 def _corrected(view: DimensionView, answers: Sequence[Answer]) -> Corrected | None:
     config, certified = view.dimension.config, certified_rows(view)
-    counts, confidence = verdict_counts(config, answers), config.gate.confidence
+    # People and judge together are one judge, but only once people have labelled all of their part.
+    people = {bool(answer.by_people) for answer in answers if answer.deferred} == {True}
+    final = [a._replace(label=a.label or a.by_people) for a in answers] if people else answers
+    counts, confidence = verdict_counts(config, final), config.gate.confidence
     own = [
         each
-        for each in own_labels(view, certified, {a.id: (a.label, a.content) for a in answers})
-        if each.drawn or could_be_random(answered_pairs(config, each.rows), counts)
+        for each in own_labels(view, certified, {a.id: (a.outcome, a.content) for a in answers})
+        if each.drawn or could_be_random(answered_pairs(config, each.rows, people=people), counts)
     ]
     rows = [row for each in own for row in each.rows] or on(HOLDOUT, certified)
     estimate = rate_within_verdicts if own else corrected_rate
     found = estimate(
-        answered_pairs(config, rows), counts, passing_codes(config), confidence=confidence
+        answered_pairs(config, rows, people=people),
+        counts,
+        passing_codes(config),
+        confidence=confidence,
     )
     if found is None:
         return None

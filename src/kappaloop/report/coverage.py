@@ -40,7 +40,12 @@ def render_fitting(page: Page, fitting: Fitting, found: Measurement) -> None:
         if len(fitting.curve) > 1:
             page.gap()
             rows = [
-                [f"{p.coverage:.0%}", f"{p.n:,}", figure(p.kappa), "#" * round((p.kappa or 0) * _BAR)]
+                [
+                    f"{p.coverage:.0%}",
+                    f"{p.n:,}",
+                    figure(p.kappa),
+                    "#" * round((p.kappa or 0) * _BAR),
+                ]
                 for p in fitting.curve
             ]
             page.table([["coverage", "kept", "κ", ""], *rows], ">>><", ["dim"])

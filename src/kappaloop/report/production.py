@@ -39,6 +39,8 @@ def render_judging(page: Page, judging: "Judging") -> None:
     page.gap()
     if judging.output:
         page.line(f"wrote {judging.output}")
+    if judging.queue:
+        page.line(f"the deferred items wait for people in {judging.queue}/")
     if judging.usage:
         page.say(f"used: {usage_text(judging.usage)}", "dim")
     page.next(judging.next)
@@ -91,6 +93,8 @@ def _against_minimum(gated: "Gated", minimum: float, *, corrected: bool) -> str:
     # Enough digits that a rate which falls short never reads as the minimum itself.
     digits = next((d for d in range(1, 10) if f"{rate:.{d}%}" != f"{minimum:.{d}%}"), 1)
     figure = "the corrected pass rate's lower bound" if corrected else "the pass rate"
+    if not corrected and (away := gated.deferral) and away.labelled < away.deferred:
+        figure = "the low end of the pass rate"
     relation = "reaches" if rate >= minimum else "is under"
     return f"{figure}, {rate:.{digits}%}, {relation} {minimum:.{digits}%}"
 
@@ -99,13 +103,25 @@ def _tally(page: Page, tally: "Tally") -> None:
     counts = listing(f"{n:,} × {label!r}" for label, n in tally.labels.items() if n) or "no label"
     unanswered = f"; {tally.unanswered:,} unanswered, which never pass" if tally.unanswered else ""
     page.say(f"{count(tally.n, 'verdict')}: {counts}{unanswered}", hang=2)
+    if away := tally.deferral:
+        labelled = f", and people labelled {away.labelled:,} of them" if away.labelled else ""
+        page.say(
+            f"coverage: {away.coverage:.1%}; the judge deferred {count(away.deferred, 'item')}{labelled}",
+            hang=2,
+        )
     if tally.pass_rate is None:
         page.say("For a pass rate, set `positive` in the config.", "dim")
         return
     weighted = ", by the items' weights" if tally.weighted else ""
     passing = tally.positive if isinstance(tally.positive, list) else [tally.positive]
     named = " or ".join(map(repr, passing))
-    page.say(f"pass rate: {tally.pass_rate:.1%} are {named}{weighted}", hang=2)
+    rate = f"{tally.pass_rate:.1%}"
+    if away and away.pass_range and (waiting := away.deferred - away.labelled):
+        rate += f" to {away.pass_range[1]:.1%}"
+        weighted += (
+            f", as the {count(waiting, 'deferred item')} without a label may all fail or all pass"
+        )
+    page.say(f"pass rate: {rate} are {named}{weighted}", hang=2)
     if found := tally.corrected:
         lower, upper = found.interval
         page.say(

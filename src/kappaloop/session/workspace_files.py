@@ -14,6 +14,7 @@ from kappaloop.record.store import Record
 from kappaloop.workspace.dimension import Dimension, dimension_names, read_dimension
 from kappaloop.workspace.gold import GOLD, SAMPLES, Gold, read_folder_items, read_gold
 from kappaloop.workspace.items import Item
+from kappaloop.workspace.queues import is_queue
 from kappaloop.workspace.verdicts import Verdict, read_verdicts
 
 
@@ -88,6 +89,11 @@ class WorkspaceFiles:
         """A name under gold/samples/, or a folder's path from the workspace or from here."""
         for path in (self.root / SAMPLES / sample, self.root / sample, Path(sample)):
             if sample.strip("./") and path.is_dir():
+                if is_queue(self.root, path.resolve()):
+                    raise InputError(
+                        "a queue holds only what the judge deferred, so it is no sample. Draw one "
+                        "with `kappaloop sample POOL --size N --name NAME`."
+                    )
                 return Path(os.path.relpath(path, self.root)).as_posix()
         raise InputError(
             f"there is no sample {sample!r}. Draw one with `kappaloop sample POOL --size N --name "

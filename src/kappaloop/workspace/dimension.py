@@ -59,6 +59,12 @@ class Setup(Stored):
                 judge.same_family,
             ],
         }
+        # A judge that kappaloop asks answers anew under another form. Cuts change no answer.
+        form = judge.model_dump(include={"score", "unsure", "ask_confidence"})
+        if form and not judge.recorded:
+            parts["settings"] = [parts["settings"], form]
+        if reading := (form if judge.recorded else {}) | judge.model_dump(include={"cuts"}):
+            parts["policy"] = [parts["policy"], reading]
         if judge.members:
             members = [member.model_dump(exclude_defaults=True) for member in judge.members]
             # Like a lone judge's, a member's file may move: its content is frozen with the rows.
