@@ -1,8 +1,8 @@
 """Scores and deferral, through the rules that `calibrate` and `confirm` call.
 
-    python deferral.py arena PATH [SPLITS]   random splits of the arena data, with and without deferral
-    python deferral.py null [RUNS]           simulated judges whose κ is the threshold at every coverage
-    python deferral.py noise [RUNS]          simulated judges whose confidence is pure noise
+    python deferral.py arena PATH [SPLITS]   random splits of arena, with and without deferral
+    python deferral.py null [RUNS]           judges whose κ is the threshold at every coverage
+    python deferral.py noise [RUNS]          judges whose confidence is pure noise
 
 `arena` runs the commands themselves, in a temporary workspace for each split. The simulations skip
 the files, and take every look that calibration allows, as `--anyway` would.

@@ -6,6 +6,7 @@ from dataclasses import replace
 from kappaloop.diagnosis.breakdown import Breakdown, of_judge, of_raters
 from kappaloop.diagnosis.clusters import Case, Cluster, find_clusters
 from kappaloop.diagnosis.disagreements import Evidence, evidence
+from kappaloop.loop.answers import kept
 from kappaloop.loop.causes import FOR_PROGRAM
 from kappaloop.loop.gate import costs, farthest, to_pairs
 from kappaloop.loop.policy import Policy
@@ -97,7 +98,7 @@ def _earlier(view: DimensionView, found: Evidence) -> list[dict[str, Row]]:
         and entry.standing.scope != found.entry.standing.scope
     }
     return [
-        {row.id: row for row in view.objects.rows(stored.rows) if row.verdict is not None}
+        {row.id: row for row in kept(view.objects.rows(stored.rows)) if row.verdict is not None}
         for stored in list(latest.values())[-_EARLIER_VERSIONS:]
         if stored and view.objects.get(Setup, stored.setup).config.labels == found.config.labels
     ]

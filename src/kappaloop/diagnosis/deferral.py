@@ -1,4 +1,4 @@
-"""Would a judge that fell short pass if it could defer? Only calibration is read, and no call made."""
+"""Would a judge that fell short pass if it could defer? It reads calibration, and makes no call."""
 
 import math
 from collections.abc import Sequence
@@ -29,13 +29,16 @@ class Offer(Model):
     """On the items kept, cross-validated."""
     chance: float
     """Of passing the look."""
+    config: str
+    """The file to edit."""
 
-    def sentence(self, name: str) -> str:
+    @property
+    def sentence(self) -> str:
         return (
             f"Deferring would let this judge pass. On the {self.coverage:.0%} of items that it is "
             f"surest of, its κ is {self.kappa:.2f}, with a {self.chance:.0%} chance at the look; "
             f"people would take the rest. Add `min_coverage = {self.min_coverage:g}` under [gate] "
-            f"in configs/{name}.toml."
+            f"in {self.config}."
         )
 
 
@@ -92,5 +95,9 @@ def _try(view: DimensionView, rows: Sequence[Row], floor: float) -> Offer | None
     if chance < _WORTH_OFFERING:
         return None
     return Offer(
-        min_coverage=floor, coverage=found.coverage, kappa=found.kappa, chance=round(chance, 3)
+        min_coverage=floor,
+        coverage=found.coverage,
+        kappa=found.kappa,
+        chance=round(chance, 3),
+        config=f"configs/{view.name}.toml",
     )

@@ -9,6 +9,7 @@ from typing import Any
 
 from kappaloop.diagnosis.analysis import measures_judge, same_item
 from kappaloop.errors import InputError
+from kappaloop.loop.answers import DEFERRED, kept
 from kappaloop.loop.changes import compare
 from kappaloop.loop.gate import costs, point, to_pairs
 from kappaloop.loop.measurement import KappaChange
@@ -138,13 +139,17 @@ def _outcome(old: _Version, new: _Version) -> tuple[dict[str, Any], list[str]]:
     quoted = {id_ for v in (old, new) for id_, row in v.rows.items() if row.side == QUOTED}
     shared = (old.rows.keys() & new.rows.keys()) - quoted
     ids = sorted(id_ for id_ in shared if same_item(old.rows[id_], new.rows[id_]))
+    deferred = {i for i in ids if DEFERRED in (old.rows[i].verdict, new.rows[i].verdict)}
+    ids = [id_ for id_ in ids if id_ not in deferred]
     before, after = (
         [later.rows[id_]._replace(verdict=v.rows[id_].verdict) for id_ in ids] for v in (old, new)
     )
     notes = []
     if quoted:
         notes.append(f"Left out: {count(len(quoted), 'item')} that either prompt quotes.")
-    if unpaired := len((old.rows.keys() | new.rows.keys()) - quoted) - len(ids):
+    if deferred:
+        notes.append(f"Left out: {count(len(deferred), 'item')} that either judge defers.")
+    if unpaired := len((old.rows.keys() | new.rows.keys()) - quoted - deferred) - len(ids):
         notes.append(f"Left out: {count(unpaired, 'item')} that only one was measured on.")
     if moved := sum(old.rows[id_].gold != new.rows[id_].gold for id_ in ids):
         notes.append(f"{count(moved, 'gold label')} changed. Both are scored on the later ones.")
@@ -169,7 +174,8 @@ def kappa_change(
     policy: Policy, before: Sequence[Row], after: Sequence[Row], confidence: float | None = None
 ) -> KappaChange | None:
     """From one judge to another on the same rows, by default at the gate's confidence."""
-    old, new = to_pairs(policy, before), to_pairs(policy, after)
+    both = [pair for pair in zip(before, after, strict=True) if len(kept(pair)) == 2]
+    old, new = (to_pairs(policy, [pair[side] for pair in both]) for side in (0, 1))
     confidence = confidence or policy.gate.confidence
     was, now = point(policy, old)[0], point(policy, new)[0]
     if was is None or now is None:

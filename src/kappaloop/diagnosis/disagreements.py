@@ -8,6 +8,7 @@ from kappaloop.errors import InputError
 from kappaloop.files.chats import field_text
 from kappaloop.judges.judge_run import JudgeRun
 from kappaloop.judges.kinds import judge_for
+from kappaloop.loop.answers import kept
 from kappaloop.loop.model import Model
 from kappaloop.loop.rows import QUOTED, UNANSWERED, Row
 from kappaloop.loop.visibility import visible
@@ -52,7 +53,7 @@ class Evidence:
         """The rows on which the judge was measured against gold."""
         if self.raters_failed:
             return []
-        return [row for row in self.rows if row.gold is not None and row.verdict is not None]
+        return [row for row in kept(self.rows) if row.gold is not None and row.verdict is not None]
 
 
 def evidence(view: DimensionView) -> Evidence | None:
@@ -128,4 +129,4 @@ def _intact(view: DimensionView, row: Row, item: Item | None) -> bool:
 
 
 def _gave(verdict: Verdict, row: Row) -> bool:
-    return (verdict.votes or (verdict.label or UNANSWERED,)) == row.answers
+    return (tuple(verdict.said) or verdict.votes or (verdict.label or UNANSWERED,)) == row.answers

@@ -6,10 +6,13 @@ from itertools import combinations
 
 import numpy as np
 
+from kappaloop.loop.answers import kept
+from kappaloop.loop.conditions import Condition
+from kappaloop.loop.coverage import coverage_conditions
 from kappaloop.loop.gate import costs, to_pairs
 from kappaloop.loop.model import Model
 from kappaloop.loop.policy import Policy
-from kappaloop.loop.rows import Row
+from kappaloop.loop.rows import SAMPLE, Row
 from kappaloop.loop.wording import count, figure
 from kappaloop.stats.agreement import Floats, confusion, kappa, rescale
 from kappaloop.stats.enrichment import share_log_p
@@ -55,12 +58,17 @@ def diagnose(
     anchors: Anchors | None,
 ) -> Drift:
     """Of `certified`, the holdout, only the confusion table is used."""
+    short = [c for c in coverage_conditions(policy, sample, SAMPLE) if not c.passed]
+    if short and not kept(sample):
+        unknown = Shift(moved=None, evidence="The judge kept no item.")
+        summary = "The judge deferred every item."
+        return Drift(summary=summary, mix=unknown, judge=unknown, raters=raters, anchors=anchors)
     before, after = _table(policy, certified), _table(policy, sample)
     mix, judge = _mix(policy, before, after), _judge(policy, before, after)
     if raters.moved and judge.moved:
         doubt = " That may be the raters' doing, since their labels are its measure."
         judge = Shift(moved=None, evidence=judge.evidence + doubt)
-    summary = _summary(mix, judge, raters)
+    summary = _summary(mix, judge, raters, short)
     return Drift(summary=summary, mix=mix, judge=judge, raters=raters, anchors=anchors)
 
 
@@ -146,8 +154,11 @@ def _judge(policy: Policy, before: Floats, after: Floats) -> Shift:
     )
 
 
-def _summary(mix: Shift, judge: Shift, raters: Shift) -> str:
-    found = []
+def _summary(mix: Shift, judge: Shift, raters: Shift, short: Sequence[Condition]) -> str:
+    found = [
+        f"The judge defers too much: its {c.name} is {c.value:.0%}, and needs {c.needs:.0%}."
+        for c in short[:1]
+    ]
     if raters.moved:
         found.append("The raters moved: they now label known items differently.")
     if judge.moved and raters.moved is None:

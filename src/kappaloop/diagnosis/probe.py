@@ -22,6 +22,7 @@ from kappaloop.diagnosis.probe_runs import (
 )
 from kappaloop.errors import InputError, Refused
 from kappaloop.judges.budget import Budget
+from kappaloop.loop.answers import kept
 from kappaloop.loop.gate import point, to_pairs
 from kappaloop.loop.model import Model, fingerprint
 from kappaloop.loop.rows import Row
@@ -99,15 +100,18 @@ def probe(
 
 def _probe(asker: Asker, files: Mapping[str, Path]) -> Probe:
     step = asker.step
-    dimension, command = step.dimension, hint(step, thorough=False)[1]
+    command = hint(step, thorough=False)[1]
     # Every file is read before the first call is paid for.
     wording = files.get("rewording") if is_prompt(files.get("rewording")) else None
     prompt = read_rewording(wording, step.judge) if wording else None
-    runs = {kind: read_answers(path, dimension) for kind, path in files.items() if path != wording}
+    runs = {kind: read_answers(path, step) for kind, path in files.items() if path != wording}
     skipped, recorded = _not_possible(step, files), set(runs)
 
     adopt_judge(step)
+    # Its other runs meet the frozen values, so the cross-validated verdicts would not compare.
     rows = recall(step, step.rows())
+    if not step.dimension.config.form.plain:
+        rows = step.judge.decide(rows, step.standing)
     quoted = {id_ for ids in step.quotes().values() for id_ in ids}
     shown = [r for r in visible(step.sides, rows) if r.gold is not None and r.id not in quoted]
     if not step.judge.live:
@@ -118,7 +122,7 @@ def _probe(asker: Asker, files: Mapping[str, Path]) -> Probe:
         if step.options.dry_run:
             return Probe(skipped=skipped, next=f"kappaloop probe {step.name}")
 
-    judged = [row._replace(verdict=base[row.id]) for row in shown if row.id in base]
+    judged = kept(row._replace(verdict=base[row.id]) for row in shown if row.id in base)
     compared = {}
     for kind, run in runs.items():
         if not (base.keys() & run.keys()):

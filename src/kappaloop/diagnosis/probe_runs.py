@@ -9,9 +9,7 @@ from kappaloop.files.tables import read_text
 from kappaloop.judges.budget import Budget
 from kappaloop.judges.judge_run import JudgeRun
 from kappaloop.judges.protocol import Judge
-from kappaloop.loop.rows import UNANSWERED
 from kappaloop.session.step import Step
-from kappaloop.workspace.dimension import Dimension
 from kappaloop.workspace.items import Item
 from kappaloop.workspace.prompt import Prompt
 from kappaloop.workspace.verdicts import Verdict, read_verdicts
@@ -62,15 +60,15 @@ class Asker:
 
 
 def answers_of(verdicts: Mapping[str, Verdict]) -> Answers:
-    return {id_: verdict.label or UNANSWERED for id_, verdict in verdicts.items()}
+    return {id_: verdict.outcome for id_, verdict in verdicts.items()}
 
 
-def read_answers(path: Path, dimension: Dimension) -> Answers:
+def read_answers(path: Path, step: Step) -> Answers:
     if not path.is_file():
         raise InputError.at(path, None, "is missing. Give a file with the columns id,label.")
-    return answers_of(
-        read_verdicts(path, dimension.name, dimension.scale, dimension.config.encoding)
-    )
+    config = step.dimension.config
+    found = read_verdicts(path, step.name, step.dimension.scale, config.encoding, config.form)
+    return answers_of(step.judge.settle(found, step.standing))
 
 
 def is_prompt(path: Path | None) -> bool:

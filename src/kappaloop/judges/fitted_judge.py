@@ -106,7 +106,8 @@ class FittedJudge:
         )
         found = loop.scoring.decide(scoring, scoring.in_force(standing.fitted), _texts(whole))
         verdicts = {row.id: verdict for row, verdict in zip(whole, found, strict=True)}
-        return [row._replace(verdict=verdicts.get(row.id)) for row in rows]
+        # A row from before the judge could defer has its verdict alone, and keeps it.
+        return [r._replace(verdict=verdicts.get(r.id)) if r.votes else r for r in rows]
 
     def fit(self, rows: Sequence[Row]) -> Fit:
         tuned, scoring = on(CALIBRATION, rows), self._scoring(Standing())

@@ -4,7 +4,7 @@ Most judges answer with a label, and the label is the whole text. Any other answ
 as in ` score=0.93 confidence=0.8 unsure=`. It starts with a space, which no label does.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from kappaloop.loop.rows import Row
@@ -71,6 +71,11 @@ def same_answer(one: str | None, other: str | None) -> bool:
         return one == other
     first, second = _parts(one), _parts(other)
     return all(first[name] == second[name] for name in first.keys() & second.keys())
+
+
+def relabelled(text: str, names: Mapping[str, str]) -> str:
+    numbers, mark, label = text.partition(" label=") if text.startswith(" ") else ("", "", text)
+    return numbers + mark + names.get(label, label)
 
 
 def _parts(text: str) -> dict[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from kappaloop.errors import Refused
+from kappaloop.loop.answers import same_answer
 from kappaloop.loop.rows import CALIBRATION, QUOTED, Row
 from kappaloop.loop.wording import listing
 
@@ -49,7 +50,10 @@ def compare(
             names.add("items")
         if old.declared != new.declared:
             names.add("split")
-        if any(old.answers[was] not in (None, new.answers[now]) for was, now in filed):
+        if any(
+            old.answers[was] is not None and not same_answer(old.answers[was], new.answers[now])
+            for was, now in filed
+        ):
             names.add("verdicts")
         if (old.ratings, old.adjudicated, old.round) != (new.ratings, new.adjudicated, new.round):
             names.add("labels")

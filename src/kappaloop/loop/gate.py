@@ -8,7 +8,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from kappaloop.loop.answers import kept
 from kappaloop.loop.conditions import Condition
+from kappaloop.loop.coverage import among_kept, coverage, coverage_conditions, with_coverage
 from kappaloop.loop.dealt import as_dealt
 from kappaloop.loop.measurement import Measurement, RaterAgreement, band
 from kappaloop.loop.policy import CALIBRATION_GROUPS, SHARED_ITEMS, SLICE_GROUPS, Policy
@@ -39,7 +41,11 @@ def farthest(policy: Policy) -> list[int]:
 
 
 def to_pairs(policy: Policy, rows: Sequence[Row]) -> Pairs:
-    """Rows with a gold label, as numbers. A row without an answer gets the farthest label."""
+    """Rows with a gold label, as numbers. A row without an answer gets the farthest label.
+
+    A deferred row is neither right nor wrong, and is left out.
+    """
+    rows = kept(rows)
     code = {label: index for index, label in enumerate(policy.labels)}
     worst = farthest(policy)
     gold = [code[str(row.gold)] for row in rows]
@@ -116,8 +122,11 @@ def measure(
     further, notes = [], []
     if must_hold:
         sample = [r._replace(weight=must_hold[r.id]) for r in measured if r.id in must_hold]
-        alone = _lowest(policy, to_pairs(policy, sample))[0]
+        alone = _lowest(among_kept(policy, sample), to_pairs(policy, sample))[0]
         further.append(Condition.at_least("failing_sample", alone, policy.gate.threshold))
+        if floor := policy.gate.min_coverage:
+            share = coverage(policy, sample).overall
+            further.append(Condition.at_least("label_coverage", share, floor, "the failing sample"))
     if restored := as_dealt(policy, dealt, rows) if dealt else []:
         conditions = _measure_judge(policy, restored, side, None).conditions
         told = (c for c in conditions if not c.passed or c.key in ("kappa", "lower_bound"))
@@ -138,9 +147,11 @@ def _measure_judge(
     slices, thin = ([], []) if side == SAMPLE else _slice_conditions(policy, measured)
     unanswered = sum(row.verdict == UNANSWERED for row in measured)
     pairs = to_pairs(policy, measured)
-    return measure_pairs(
-        policy, pairs, side, humans, unanswered, [*slices, *further], [*thin, *notes]
+    further = [*coverage_conditions(policy, measured, side), *slices, *further]
+    found = measure_pairs(
+        among_kept(policy, measured), pairs, side, humans, unanswered, further, [*thin, *notes]
     )
+    return with_coverage(found, policy, measured)
 
 
 def measure_pairs(
@@ -272,14 +283,16 @@ def _notes(
     if value is None:
         totals = zip(policy.labels, counts.sum(axis=1), strict=True)
         absent = listing(repr(label) for label, total in totals if not total)
-        notes.append(f"κ is undefined: gold needs items labelled {absent}.")
+        lack = "the judge kept no" if policy.gate.min_coverage else "gold needs"
+        notes.append(f"κ is undefined: {lack} items labelled {absent}.")
     elif lowest is not None and lowest < value:
         notes.append(f"Some items are copies. Counting each once gives κ {lowest:.2f}.")
     if pairs.weight is not None and len(set(pairs.weight.tolist())) > 1:
         notes.append("Items are weighted. The matrix shows counts; the figures use the weights.")
     if policy.gate.mix:
         shares = ", ".join(f"{label} {share:.0%}" for label, share in policy.gate.mix.items())
-        notes.append(f"The figures are at the declared mix: {shares}.")
+        less = ", less what the judge defers" if policy.gate.min_coverage else ""
+        notes.append(f"The figures are at the declared mix{less}: {shares}.")
     return notes
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from kappaloop.loop.answers import relabelled, same_answer
 from kappaloop.loop.model import Model, later_field
 from kappaloop.loop.policy import FAILED_LOOKS, SHARED_ITEMS
 from kappaloop.loop.rows import SAMPLE, Row, is_intact, keys_of, on
@@ -136,7 +137,7 @@ def spent_by_failures(failed: int, *, untuned: bool = False) -> str | None:
 def answers_rewritten(past: History, judges: Sequence[str], holdout: Sequence[Row]) -> bool:
     """Whether a judge that failed a look, alone or in a panel, now answers its items otherwise."""
     return any(
-        new is not None and new.answers[judges.index(judge)] != old.answers[then]
+        new is not None and not same_answer(new.answers[judges.index(judge)], old.answers[then])
         for look in past.having("failed")
         for then, judge in enumerate(look.mark.judges)
         if judge in judges
@@ -177,5 +178,5 @@ def renamed(row: Row, names: Mapping[str, str]) -> Row:
         ratings={rater: names.get(label, label) for rater, label in row.ratings.items()},
         adjudicated=name(row.adjudicated),
         verdict=name(row.verdict),
-        votes=tuple(map(name, row.votes)),
+        votes=tuple(vote and relabelled(vote, names) for vote in row.votes),
     )

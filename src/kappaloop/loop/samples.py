@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kappaloop.errors import Refused
-from kappaloop.loop.answers import same_answer
+from kappaloop.loop.answers import kept, same_answer
 from kappaloop.loop.looks import renamed, renaming, shared_with
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.policy import SAMPLE_ITEMS, SAMPLE_REPEATS, Policy
@@ -40,7 +40,7 @@ def require_fresh(name: str, rows: Sequence[Row], known: set[str]) -> None:
 
 
 def require_variety(name: str, rows: Sequence[Row]) -> None:
-    if len({label for row in rows for label in (row.gold, row.verdict)}) == 1:
+    if len({row.gold for row in rows} | {row.verdict for row in kept(rows)}) == 1:
         raise Refused(
             f"raters and judge gave every item of sample {name} the label {rows[0].gold!r}, so it "
             "says nothing about the judge. Add items until other labels appear."
@@ -50,7 +50,7 @@ def require_variety(name: str, rows: Sequence[Row]) -> None:
 def require_top_up(name: str, before: Sequence[Row], rows: Sequence[Row], size: int) -> None:
     by_id = {row.id: row for row in rows}
 
-    def kept(old: Row) -> bool:
+    def intact(old: Row) -> bool:
         new = by_id.get(old.id)
         return (
             new is not None
@@ -59,7 +59,7 @@ def require_top_up(name: str, before: Sequence[Row], rows: Sequence[Row], size: 
             and all(now in (None, was) for was, now in zip(old.answers, new.answers, strict=True))
         )
 
-    if lost := sum(not kept(old) for old in before):
+    if lost := sum(not intact(old) for old in before):
         raise Refused(
             f"a top-up keeps every item, label and verdict, but {lost} of those in sample {name} "
             "changed or went. Restore them, or accept the demotion with `kappaloop attribute`."
@@ -74,12 +74,12 @@ def require_top_up(name: str, before: Sequence[Row], rows: Sequence[Row], size: 
 def departures(drawn: Sequence[Row], rows: Sequence[Row], *, closed: bool) -> list[str]:
     """How a sample's labelled rows differ from what was drawn. A `closed` one takes no others."""
     now = {row.id: row for row in rows}
-    kept = [(old, now[old.id]) for old in drawn if old.id in now]
+    still = [(old, now[old.id]) for old in drawn if old.id in now]
     found = {
-        "missing or without a label": len(drawn) - len(kept),
-        "edited or replaced": sum(not is_intact(old, new) for old, new in kept),
-        "reweighted": sum(old.weight != new.weight for old, new in kept),
-        "added": (len(rows) - len(kept)) * closed,
+        "missing or without a label": len(drawn) - len(still),
+        "edited or replaced": sum(not is_intact(old, new) for old, new in still),
+        "reweighted": sum(old.weight != new.weight for old, new in still),
+        "added": (len(rows) - len(still)) * closed,
     }
     return [f"{count(items, 'item')} {how}" for how, items in found.items() if items]
 
@@ -88,7 +88,7 @@ def corrected(imported: Sequence[Row], rows: Sequence[Row]) -> int:
     """The disagreements that a sample came with, and has lost."""
     wrong = {
         row.id
-        for row in imported
+        for row in kept(imported)
         if None not in (row.gold, row.verdict) and row.gold != row.verdict
     }
     return sum(row.id in wrong and row.gold == row.verdict for row in rows)
@@ -97,11 +97,13 @@ def corrected(imported: Sequence[Row], rows: Sequence[Row]) -> int:
 def new_data(measured: Sequence[Row], rows: Sequence[Row]) -> int:
     """The rows that a measured sample has gained or had replaced. A few corrections are none."""
     old = {row.id: row for row in measured}
-    kept = [(old[row.id], row) for row in rows if row.id in old and is_intact(old[row.id], row)]
+    still = [(old[row.id], row) for row in rows if row.id in old and is_intact(old[row.id], row)]
     changed = sum(
-        was.gold != now.gold or now.verdict not in (None, was.verdict) for was, now in kept
+        was.gold != now.gold
+        or (None not in now.answers and not all(map(same_answer, was.answers, now.answers)))
+        for was, now in still
     )
-    return len(rows) - len(kept) + changed * (changed > SAMPLE_REPEATS * len(measured))
+    return len(rows) - len(still) + changed * (changed > SAMPLE_REPEATS * len(measured))
 
 
 def lost_from(sample: Sequence[Row], rows: Sequence[Row]) -> int:
@@ -120,4 +122,5 @@ def answered_otherwise(sample: Sequence[Row], rows: Sequence[Row]) -> bool:
 
 def is_provisional(policy: Policy, measurement: Measurement) -> bool:
     upper = measurement.interval[1] if measurement.interval else 1
-    return measurement.n < policy.monitor.firm_items and upper >= policy.gate.threshold
+    size = measurement.n + measurement.deferred
+    return size < policy.monitor.firm_items and upper >= policy.gate.threshold

@@ -241,14 +241,17 @@ def _look(policy: Policy, rows: Sequence[Row], evidence: int) -> Look | None:
 def _curve(
     policy: Policy, rows: Sequence[Row], code: Ints, sureness: Floats
 ) -> list[CoveragePoint]:
-    found = {}
+    found: dict[int, CoveragePoint] = {}
     ranked = np.where(np.isnan(sureness), -np.inf, sureness)
     for least in levels(ranked, 2 * _CURVE_STEP, _CURVE_STEP).tolist():
         verdicts = _decisions(policy, code, _deferred(least, sureness))
         own = [row._replace(verdict=v) for row, v in zip(rows, verdicts, strict=True)]
         kappa = point(among_kept(policy, own), to_pairs(policy, kept(own)))[0]
         n = len(kept(own))
-        found[n] = CoveragePoint(coverage=coverage(policy, own).overall, kappa=kappa, n=n)
+        found.setdefault(
+            round(n / len(rows) / _CURVE_STEP),
+            CoveragePoint(coverage=coverage(policy, own).overall, kappa=kappa, n=n),
+        )
     return list(found.values())
 
 

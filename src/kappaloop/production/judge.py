@@ -200,7 +200,7 @@ def _require_deferral(jobs: Sequence[_Job]) -> None:
     if not any(job.view.dimension.config.form.deferral for job in jobs):
         raise InputError(
             "--queue takes the items that a judge defers, and this one decides them all. Set "
-            f"`min_coverage` under [gate] in configs/{jobs[0].view.name}.toml, or leave --queue out."
+            f"`min_coverage` under [gate] in configs/{jobs[0].view.name}.toml, or drop --queue."
         )
 
 

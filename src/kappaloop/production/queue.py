@@ -42,7 +42,7 @@ def add(workspace: WorkspaceFiles, queue: str, deferred: Mapping[str, Sequence[I
 def with_people(
     workspace: WorkspaceFiles, queue: str, name: str, answers: Sequence[Answer]
 ) -> tuple[list[Answer], list[str]]:
-    """The answers with people's labels on the deferred ones, and notes on any that were not used."""
+    """The answers with people's labels on the deferred ones, and notes on those labels."""
     gold = workspace.gold(name, existing_queue(workspace.root, queue))
     waiting = {answer.id: answer for answer in answers if answer.deferred}
     rows = [row for row in gold.rows if row.id in waiting]

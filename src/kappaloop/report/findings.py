@@ -9,6 +9,7 @@ from kappaloop.diagnosis.disagreements import Disagreement
 from kappaloop.diagnosis.drift import Drift
 from kappaloop.loop.wording import count, figure, listing
 from kappaloop.report.breakdown import render_breakdown
+from kappaloop.report.coverage import render_fitting
 from kappaloop.report.diff import render_diff
 from kappaloop.report.item_text import render_field
 from kappaloop.report.page import Page, one_line
@@ -35,6 +36,10 @@ def render_findings(page: Page, status: Status, everything: bool) -> None:
     if status.panel:
         page.gap()
         render_weighing(page, status.panel)
+    measured = next((e.measurement for e in status.steps if e.step.endswith("calibrate")), None)
+    if status.fitting and measured and measured.confusion:
+        page.gap()
+        render_fitting(page, status.fitting, measured)
     if status.drift:
         _drift(page, status.drift)
     if not status.basis:
@@ -48,6 +53,9 @@ def render_findings(page: Page, status: Status, everything: bool) -> None:
     render_breakdown(page, figures, everything)
     _disagreements(page, status.disagreements, figures.judged, everything)
     page.gap()
+    if status.deferring:
+        page.say(status.deferring.sentence, "good")
+        page.gap()
 
 
 def render_ranking(page: Page, result: StepResult) -> None:

@@ -3,6 +3,7 @@
 from kappaloop.loop.conditions import Condition
 from kappaloop.loop.measurement import Measurement, band
 from kappaloop.loop.wording import count, figure
+from kappaloop.report.coverage import coverage_text
 from kappaloop.report.page import Page, Style, one_line
 
 
@@ -79,6 +80,8 @@ def render_measurement(page: Page, found: Measurement) -> None:
             f"by chance {figure(found.chance)}; {found.unanswered:,} unanswered"
             + (", each counted as the label farthest from gold" if found.unanswered else "")
         )
+    if found.coverage is not None:
+        page.say(coverage_text(found), hang=2)
     if humans := found.humans:
         name = "Cohen's κ" if humans.coefficient == "kappa" else "Krippendorff's α"
         page.say(f"raters: {name} {figure(humans.value)} on {count(humans.n, 'shared item')}")

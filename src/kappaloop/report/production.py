@@ -105,10 +105,8 @@ def _tally(page: Page, tally: "Tally") -> None:
     page.say(f"{count(tally.n, 'verdict')}: {counts}{unanswered}", hang=2)
     if away := tally.deferral:
         labelled = f", and people labelled {away.labelled:,} of them" if away.labelled else ""
-        page.say(
-            f"coverage: {away.coverage:.1%}; the judge deferred {count(away.deferred, 'item')}{labelled}",
-            hang=2,
-        )
+        deferred = f"the judge deferred {count(away.deferred, 'item')}"
+        page.say(f"coverage: {away.coverage:.1%}; {deferred}{labelled}", hang=2)
     if tally.pass_rate is None:
         page.say("For a pass rate, set `positive` in the config.", "dim")
         return
@@ -118,9 +116,7 @@ def _tally(page: Page, tally: "Tally") -> None:
     rate = f"{tally.pass_rate:.1%}"
     if away and away.pass_range and (waiting := away.deferred - away.labelled):
         rate += f" to {away.pass_range[1]:.1%}"
-        weighted += (
-            f", as the {count(waiting, 'deferred item')} without a label may all fail or all pass"
-        )
+        weighted += f", since {count(waiting, 'deferred item')} may fail or pass"
     page.say(f"pass rate: {rate} are {named}{weighted}", hang=2)
     if found := tally.corrected:
         lower, upper = found.interval

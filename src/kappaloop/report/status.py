@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from kappaloop import report
 from kappaloop.loop.standing import Certificate
 from kappaloop.loop.wording import count, listing
+from kappaloop.report.coverage import share_decided
 from kappaloop.report.measurement import render_measurement
 from kappaloop.report.page import Page, Style
 from kappaloop.session.results import Result, Status, Usage
@@ -26,6 +27,8 @@ def render_result(
         page.say(f"{name}{version}{day}: {status.state or 'unknown'}, {answer}", style)
         with page.indented():
             page.say(f"{status.reason[0].upper()}{status.reason[1:]}.")
+            if status.may_gate and (share := share_decided(status.certificate)):
+                page.say(share)
             render_waivers(page, status.waivers)
             _body(page, status, evidence, everything)
     if result.usage:
@@ -94,6 +97,11 @@ def render_certificate(page: Page, certificate: Certificate) -> None:
             f"holdout: {certificate.holdout.headline}; {count(certificate.looks, 'look')}, "
             f"{certificate.failed_looks} failed"
         )
+        fitted = (
+            certificate.fitted.describe(certificate.holdout.labels) if certificate.fitted else []
+        )
+        if fitted:
+            page.say(f"frozen: {' '.join(fitted)}", hang=2)
         raters = listing(f"{name} ({n:,})" for name, n in certificate.raters.items())
         page.say(f"labels: {raters}; {certificate.adjudicated:,} adjudicated", hang=2)
         page.say(f"claim: {certificate.claim}", hang=2)

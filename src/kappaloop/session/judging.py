@@ -53,10 +53,10 @@ def recall(step: Step, rows: Sequence[Row]) -> list[Row]:
 
     So neither a fresh clone, a deleted cache nor joining a panel buys a second try.
     """
-    judge = step.judge
-    if not judge.live:
+    judge, form = step.judge, step.dimension.config.form
+    if not judge.live and form.plain:
         return list(rows)
-    sources = list(zip(judge.sources, _on_record(step), strict=True))
+    sources = list(zip(judge.sources, _on_record(step) if judge.live else [{}], strict=True))
 
     def filled(row: Row) -> Row:
         answers = [
@@ -72,14 +72,14 @@ def recall(step: Step, rows: Sequence[Row]) -> list[Row]:
 
 def _on_record(step: Step) -> list[dict[object, str]]:
     """For each source, the first answer that it gave to each question."""
-    own = step.dimension.setup.scopes(step.standing)
+    own, form = step.dimension.setup.scopes(step.standing), step.dimension.config.form
     known: dict[str, dict[object, str]] = {scope: {} for scope in own}
     for entry in reversed(measurements(step.trail.entries)):
         assert entry.evidence
         scopes = step.objects.get(Setup, entry.evidence.setup).scopes(entry.standing)
         for index, scope in enumerate(scopes):
             for row in step.objects.rows(entry.evidence.rows) if scope in known else ():
-                if (answer := row.answers[index]) is not None:
+                if (answer := form.recall(row.answers[index])) is not None:
                     known[scope][_question(row)] = answer
     return [known[scope] for scope in own]
 
@@ -112,7 +112,7 @@ def judged(step: Step, rows: Sequence[Row], side: str, folder: str = GOLD) -> li
         dealing = step.standing.sides != step.trail.standing.sides
         if step.options.dry_run and (side != CALIBRATION or dealing):
             raise DryRun  # Evidence is read only by a step that records it.
-        return list(rows)
+        return recall(step, rows)
     rows = recall(step, rows)
     items = step.items() if folder == GOLD else step.workspace.gold(step.name, folder).items
     due = [row for row in rows if row.side == side and row.verdict is None]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kappaloop.errors import InputError, Refused
 from kappaloop.files.tables import read_rows
+from kappaloop.loop.answers import read
 from kappaloop.loop.rows import Row, rater_counts
 from kappaloop.loop.visibility import nameable, visible
 from kappaloop.loop.wording import count, listing
@@ -108,7 +109,12 @@ def _makers(step: Step, given: dict[str, str | None]) -> set[str]:
         answers = [(row.id, row.answers) for row in step.objects.rows(stored.rows)]
         for index, source in enumerate(step.objects.get(Setup, stored.setup).sources):
             old = [(id_, own[index]) for id_, own in answers if own[index] is not None]
-            alike = [answer == given[id_] for id_, answer in old if id_ in given]
+            alike = [_same_verdict(answer, given[id_]) for id_, answer in old if id_ in given]
             if alike and all(alike) and 2 * len(alike) >= min(len(old), len(given)):
                 makers.add(source.judge_fingerprint)
     return makers
+
+
+def _same_verdict(one: str | None, other: str | None) -> bool:
+    """By label or score: to start reading a file's confidences makes it no other judge's."""
+    return one == other or (None not in (one, other) and read(str(one))[:2] == read(str(other))[:2])

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from kappaloop.diagnosis.analysis import breakdown_of, clusters_of
 from kappaloop.diagnosis.clusters import Cluster
+from kappaloop.diagnosis.deferral import offer
 from kappaloop.diagnosis.disagreements import Evidence, disagreements, evidence
 from kappaloop.diagnosis.failed_sample import explain
 from kappaloop.errors import InputError, Refused
+from kappaloop.loop.answers import DEFERRED
 from kappaloop.loop.causes import DISMISSED, FOR_PROGRAM, SAMPLE_SIZE, Review
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.rows import CALIBRATION
@@ -149,6 +151,8 @@ def findings(view: DimensionView) -> StepFindings:
         breakdown=breakdown_of(view, found) if found else None,
         disagreements=disagreements(found) if found else [],
     )
+    if deferring := offer(view):
+        return keys.model_copy(update={"deferring": deferring})
     if found and found.entry.evidence and isinstance(sample := found.entry.details, Monitored):
         rows = view.objects.rows(found.entry.evidence.rows)
         return keys.model_copy(update={"drift": explain(view, rows, sample.path or None)})
@@ -163,6 +167,8 @@ def _basis(found: Evidence | None) -> str:
         hidden = "" if found.rows else " No item is shown, since any of them may be held out."
         return f"The raters do not agree enough for a judge to be measured.{hidden}"
     if not found.judged:
+        if any(row.verdict == DEFERRED for row in found.rows):
+            return "The judge deferred every item that may be shown."
         return "No judged item may be shown: none is on the calibration side."
     version, items = found.entry.standing.version, len(found.judged)
     if sample := found.entry.event(Monitored).sample:

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Sequence
 
+from kappaloop.diagnosis.deferral import offer
 from kappaloop.errors import Refused
+from kappaloop.loop.coverage import among_kept
 from kappaloop.loop.gate import bar_of, measure, to_pairs
 from kappaloop.loop.looks import History, Look, Mark, answers_rewritten, spent_by_failures
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.policy import FAILED_LOOKS, FAIR_CHANCE
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, as_stored, on
+from kappaloop.loop.scoring import chance_of_look
 from kappaloop.loop.states import Outcome
 from kappaloop.loop.waivers import still_apply
 from kappaloop.loop.wording import count
@@ -96,7 +99,8 @@ def _basis(step: Step, rows: Sequence[Row]) -> str:
     standing = step.standing
     # The identity follows from the item, and the first release's looks have none.
     stored = [as_stored(r._replace(identity="")) for r in sorted(covered, key=lambda row: row.id)]
-    return fingerprint([setup.parts(), standing.swaps, standing.weights, stored])
+    fitted = [standing.fitted.model_dump()] if standing.fitted else []
+    return fingerprint([setup.parts(), standing.swaps, standing.weights, stored, *fitted])
 
 
 def _require_chance(step: Step, rows: Sequence[Row], anyway: bool) -> float | None:
@@ -123,16 +127,21 @@ def _require_chance(step: Step, rows: Sequence[Row], anyway: bool) -> float | No
     if not tuned:
         return None
     calibration = to_pairs(config, tuned)
-    chance = round(chance_to_pass(calibration, holdout, bar), 3)
+    if config.form.deferral:
+        chance = round(chance_of_look(config, tuned, holdout.groups), 3)
+    else:
+        chance = round(chance_to_pass(calibration, holdout, bar), 3)
     step.findings.append(StepFindings(chance=chance))
     if chance < FAIR_CHANCE and not anyway:
-        needed = groups_needed(calibration, bar)
-        short = (needed or 0) - holdout.groups
+        needed = groups_needed(calibration, bar_of(among_kept(config, tuned))) or 0
+        short = math.ceil(needed * len(tuned) / max(len(calibration.gold), 1)) - holdout.groups
         more = (
             f"Add {labels_for(short)} to gold for an 80% chance."
             if 0 < short * size / share <= _MOST_LABELS
             else "The judge is too close to the bar for more labels to be worth their cost."
         )
+        if deferring := offer(step):
+            more = f"{deferring.sentence} {more}"
         raise Refused(
             f"going by calibration, this look has a {chance:.0%} chance of passing, and "
             f"{FAILED_LOOKS} failed looks spend the holdout. {more} {how_to_improve(step.name)} "

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from kappaloop.diagnosis.failed_sample import explain
 from kappaloop.errors import InputError, Refused
+from kappaloop.loop.coverage import fall
 from kappaloop.loop.gate import measure
+from kappaloop.loop.policy import SAMPLE_ITEMS
 from kappaloop.loop.rows import HOLDOUT, SAMPLE, Row, keys_of, on, rater_counts
 from kappaloop.loop.samples import (
     corrected,
@@ -117,6 +119,12 @@ def _decide(
     else:
         demote(step, sample, firm=True)
         outcome = "demoted"
+    if step.certificate and (fell := fall(step.certificate.holdout, found)):
+        step.notes.append(fell)
+    if found.passed and found.deferred and found.n < SAMPLE_ITEMS:
+        step.notes.append(
+            f"κ rests on only {count(found.n, 'kept item')}. Make the next sample larger."
+        )
     if not found.passed:
         step.findings.append(StepFindings(drift=explain(step, rows, folder)))
     step.log(
@@ -138,10 +146,13 @@ def _decide(
 def _waivers(step: Step, folder: str, rows: Sequence[Row]) -> list[Waiver]:
     name, filled = Path(folder).name, filling(step, folder)
     drawn = filled.rows if filled and filled.by_sample else []
+    imported = filled.rows if filled else []
+    if not step.dimension.config.form.plain:
+        imported = step.judge.decide(imported, step.standing)
     return [
         *on_items("sample_weights", unexplained_weights(rows, drawn), name),
         *on_items("sample_unlabelled", step.workspace.gold(step.name, folder).unlabelled, name),
-        *on_items("sample_corrected", corrected(filled.rows, rows) if filled else 0, name),
+        *on_items("sample_corrected", corrected(imported, rows), name),
         *waiver("sample_again", filled and filled.again, name),
     ]
 

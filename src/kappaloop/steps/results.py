@@ -2,6 +2,7 @@
 
 from kappaloop.diagnosis.breakdown import Breakdown
 from kappaloop.diagnosis.clusters import Cluster
+from kappaloop.diagnosis.deferral import Offer
 from kappaloop.diagnosis.diff import Diff
 from kappaloop.diagnosis.disagreements import Disagreement
 from kappaloop.diagnosis.drift import Drift
@@ -17,6 +18,7 @@ class StepFindings(Findings):
     diff: Diff | None = None
     panel: Weighing | None = None
     fitting: Fitting | None = None
+    deferring: Offer | None = None
     drift: Drift | None = None
     basis: str | None = None
     """Which items the clusters, breakdown and disagreements rest on."""

@@ -77,8 +77,9 @@ class PanelVotes:
         recalled = recall(first, [case.row for case in self.items])
         for row in first.judge.decide(recalled, first.standing):
             if row.verdict is not None:
-                members = [Verdict(vote or None) for vote in row.votes]
+                members = [Verdict.of(vote or "") for vote in row.votes]
                 self.votes[row.id] = Verdict(row.verdict or None, members=members)
+        self.votes |= first.judge.settle(self.votes, first.standing)
         for version in self._versions:
             self.votes |= step.judge_run(version).known(list(items.values()))
         return [item for id_, item in items.items() if id_ not in self.votes]

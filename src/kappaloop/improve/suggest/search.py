@@ -7,6 +7,7 @@ from kappaloop.improve.suggest.author import Author, Edit
 from kappaloop.improve.suggest.candidates import Memo, Suggestion
 from kappaloop.improve.suggest.trial import Trial
 from kappaloop.judges.budget import Budget, require_price
+from kappaloop.loop.answers import DEFERRED
 from kappaloop.loop.rows import CALIBRATION, Row, count_groups, on
 from kappaloop.loop.states import State
 from kappaloop.loop.trials import COMPARED_GROUPS, confidence, halve
@@ -75,7 +76,7 @@ def _open_rows(step: Step) -> list[Row]:
     return [
         row
         for row in tunable(step.sides, on(CALIBRATION, placed))
-        if row.gold is not None and row.verdict is not None
+        if row.gold is not None and row.verdict not in (None, DEFERRED)
     ]
 
 
