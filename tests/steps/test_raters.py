@@ -4,7 +4,7 @@ import pytest
 from workbench import add_csv, read_csv, write_csv
 
 
-def test_raters_who_disagree_stop_the_loop_before_any_split_or_verdict(bench):
+def test_raters_who_disagree_stop_the_loop_before_any_verdict(bench):
     ids = bench.add(160)
     bench.flip(bench.labels, *ids[:50], rater="b")
     bench.verdicts.unlink()
@@ -16,7 +16,7 @@ def test_raters_who_disagree_stop_the_loop_before_any_split_or_verdict(bench):
         "n": 160,
         "passed": False,
     }
-    assert bench.side("holdout") == []
+    assert len(bench.side("holdout")) == 80
     assert "rubric" in bench.json("attribute", code=0)["causes"]
     bench.set("judge.model", "simulated-2")
     assert "rubric" in bench.run("fix", "--why", "x", code=2).err

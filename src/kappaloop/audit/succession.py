@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from kappaloop.audit.recompute import StoredEvidence, difference
 from kappaloop.loop.looks import Look
 from kappaloop.loop.measurement import Measurement
+from kappaloop.loop.rounds import Round
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, SAMPLE
 from kappaloop.loop.standing import Standing
 from kappaloop.loop.states import CERTIFIED, WATCHED, State
@@ -71,6 +72,7 @@ class BranchHistory:
     """Those that bear on the present holdout."""
     sampled: set[str] = field(default_factory=set)
     """The keys of the items that have served in a sample."""
+    round: Round | None = None
     telling: dict[object, Entry] = field(default_factory=dict)
     """The entries that a later look's waivers rest on, each once."""
 
@@ -79,11 +81,15 @@ class BranchHistory:
         self.telling.setdefault(entry.hash if told else recorded(entry), entry)
 
     def copy(self) -> "BranchHistory":
-        return BranchHistory(list(self.looks), set(self.sampled), dict(self.telling))
+        return BranchHistory(
+            list(self.looks), set(self.sampled), telling=dict(self.telling), round=self.round
+        )
 
     def absorb(self, other: "BranchHistory") -> None:
         self.looks = list({look.entry: look for look in (*self.looks, *other.looks)}.values())
         self.sampled |= other.sampled
+        rounds = filter(None, (self.round, other.round))
+        self.round = max(rounds, key=lambda own: (own.number, own.measured), default=None)
         self.telling = other.telling | self.telling
 
 

@@ -8,6 +8,7 @@ from kappaloop.audit.earning import require_look, require_sample
 from kappaloop.audit.join import joined
 from kappaloop.audit.known_heads import given_head, hashes_at
 from kappaloop.audit.recompute import StoredEvidence
+from kappaloop.audit.rounds import require_rounds
 from kappaloop.audit.succession import BranchHistory, Unearned, require, require_succession
 from kappaloop.audit.trails import select_trails
 from kappaloop.errors import BrokenRecord
@@ -18,7 +19,7 @@ from kappaloop.loop.standing import Standing
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.chain import JOIN, parents
 from kappaloop.record.entry import Entry
-from kappaloop.record.events import Confirmed, Dealt, Filled, Relabelled
+from kappaloop.record.events import Confirmed, Dealt, Filled, Relabelled, RoundStarted
 from kappaloop.record.objects import DIGEST, Objects
 from kappaloop.record.trail import BadEntry, Diverged, Trail
 from kappaloop.session.as_drawn import every_drawn
@@ -206,6 +207,7 @@ class _Replay:
             return
         before = earlier[0].standing if earlier else Standing()
         require_succession(self.stored, before, entry)
+        require_rounds(self.stored, line, before, entry)
         if entry.step == "confirm":
             require_look(self.stored, line, before, entry, self.marks)
         elif entry.step in ("monitor", "top-up"):
@@ -225,6 +227,7 @@ def _objects(entry: Entry) -> set[str]:
         own.demotion.sample.rows if own.demotion else None,
         entry.mark.rows if entry.mark else None,
         entry.event(Relabelled).changes,
+        entry.event(RoundStarted).rows,
         entry.event(Confirmed).dealt,
         *entry.event(Filled).items.values(),
     }

@@ -161,6 +161,10 @@ def label(
             help="The items that every rater labels. Default: a fifth, from 30 to 100.",
         ),
     ] = None,
+    again: Annotated[
+        bool,
+        typer.Option("--again", help="Label a random part of gold afresh, under a changed rubric."),
+    ] = False,
     export: Annotated[
         Path | None,
         typer.Option(
@@ -177,9 +181,12 @@ def label(
     as_json: Json = False,
 ) -> None:
     """Serve a blind labelling page, with one link for each person."""
+    if export is not None and adjudicator:
+        raise InputError("sheets are for raters. Leave out --adjudicator, or --export.")
+    if again:
+        start = labelling.rounds.start_rounds
+        dimensions, overlap = start(ctx.obj, dimensions or (), raters or (), sample, overlap), None
     if export is not None:
-        if adjudicator:
-            raise InputError("sheets are for raters. Leave out --adjudicator, or --export.")
         sheets = workspace(ctx).label(
             *dimensions or (), raters=raters or [], export=export, sample=sample, overlap=overlap
         )

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
         plan,
         plan_assumptions,
         results,
+        rounds,
         sample,
         sheet_export,
     )

@@ -208,8 +208,15 @@ class Adjudicator:
             for q in self._overlapping()
             if q.dimension == name and session.showable(q)
         ]
+        if latest := session.folder.rounds.get(name):
+            rows = [row for row in rows if row.id in latest.ids]
+            return self._figure(name, rows)
         # Items with one label do not enter the figure, but their raters decide between κ and α.
         raters = [rater for (own, rater), labels in session.given.items() if own == name and labels]
         rows += [Row("", {rater: dimension.scale.labels[0]}) for rater in raters]
-        humans = rater_agreement(dimension.config, rows)
-        return Agreement(dimension=name, humans=humans, threshold=dimension.config.humans_threshold)
+        return self._figure(name, rows)
+
+    def _figure(self, name: str, rows: list[Row]) -> Agreement:
+        config = self._session.folder.dimensions[name].config
+        humans = rater_agreement(config, rows)
+        return Agreement(dimension=name, humans=humans, threshold=config.humans_threshold)

@@ -74,7 +74,8 @@ def assign(
     shared, early = set[Question](), set[str]()
     for name in folder.dimensions:
         own = [question for question in questions if question.dimension == name]
-        chosen = _shared(folder, own, names, overlap, measurements.of(name))
+        again = _asked_again(folder, name, own)
+        chosen = [*again, *_shared(folder, own, names, overlap, measurements.of(name))]
         shared.update(chosen)
         early.update(question.id for question in chosen[:EARLY])
     owner = {id_: rank % max(len(names), 1) for rank, id_ in enumerate(ids)}
@@ -83,6 +84,16 @@ def assign(
         own = [q for q in questions if q in shared or owner[q.id] == number]
         orders[rater] = _shuffled([*own, *folder.anchors], rater, early, list(folder.dimensions))
     return Assignment(questions, shared, orders)
+
+
+def _asked_again(folder: Folder, name: str, questions: list[Question]) -> list[Question]:
+    """The latest round's items, which every rater labels, until that round is over."""
+    if (latest := folder.rounds.get(name)) is None:
+        return []
+    taken = [question for question in questions if question.id in latest.ids]
+    sizes = {len(folder.labels.answers.get(question, ())) for question in taken}
+    over = latest.measured and len(sizes) == 1 and min(sizes, default=0) >= len(latest.raters)
+    return [] if over else taken
 
 
 def _shared(

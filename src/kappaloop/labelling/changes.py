@@ -15,6 +15,7 @@ from kappaloop.files.writing import write_atomic
 from kappaloop.labelling.label_file import Answer, LabelFile, Question
 from kappaloop.labelling.label_lock import label_lock, private_file
 from kappaloop.loop.model import Model, Stored
+from kappaloop.loop.rows import FIRST_ROUND
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.events import Relabelled
 from kappaloop.record.store import Record
@@ -81,8 +82,21 @@ def report_reverted(root: Path, files: Sequence[LabelFile], names: Sequence[str]
         for change in record.objects.get(Relabelling, stored).changes
     ]
     changes += [Change.model_validate_json(path.read_bytes()) for path in waiting(root)]
+    started = {
+        name: entry.at
+        for name in names
+        for entry in record.trail(name).entries
+        if entry.step == "round"
+    }
     for file in files:
-        own = (c for c in changes if root / c.file == file.path)
+        own = (
+            c
+            for c in changes
+            if root / c.file == file.path
+            # A label that was given afresh owes nothing to a correction in an earlier round.
+            if file.round_of(Question(c.id, c.dimension)) == FIRST_ROUND
+            or c.at >= started.get(c.dimension, c.at)
+        )
         latest = {(Question(c.id, c.dimension), file.slot(c.rater)): c for c in own}
         reverted = {
             key: Answer(change.rater, change.new)

@@ -42,8 +42,11 @@ class Folder:
         self._encoding = dimensions[0].config.encoding
         self.items = workspace.items(path, self._encoding) or {}
         self._require_inputs()
-        self.labels = LabelFile(root / path / LABELS, dimensions)
-        self.decisions = LabelFile(root / path / ADJUDICATED, dimensions)
+        rounds = {name: workspace.record.round(name) for name in names if not self.sample}
+        self.rounds = {name: latest for name, latest in rounds.items() if latest}
+        """The latest round of each dimension that has had more than one."""
+        self.labels = LabelFile(root / path / LABELS, dimensions, self.rounds)
+        self.decisions = LabelFile(root / path / ADJUDICATED, dimensions, labels=self.labels)
         self.anchor_labels = LabelFile(root / path / ANCHORS, dimensions)
         self.files = [self.labels, self.decisions, self.anchor_labels]
         self.anchor_labels.read()

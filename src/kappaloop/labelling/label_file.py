@@ -4,7 +4,7 @@ The file stays the user's: its columns, separator, line endings and other rows a
 Callers hold `label_lock` around `read`, `put` and `remove`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +13,11 @@ from kappaloop.files.grid import Grid, column_key, open_grid
 from kappaloop.files.tables import read_rows
 from kappaloop.files.writing import append_rows, codec_without_mark, csv_rows, encoded, write_atomic
 from kappaloop.labelling.label_lock import append_in_place
+from kappaloop.loop.rounds import Round, round_for
+from kappaloop.loop.rows import FIRST_ROUND
 from kappaloop.workspace.dimension import Dimension
 from kappaloop.workspace.gold import ADJUDICATED
+from kappaloop.workspace.rounds import ROUND, read_round, round_cell
 
 Stamp = tuple[int, ...] | None
 
@@ -40,7 +43,18 @@ def stamp(path: Path) -> Stamp:
 
 
 class LabelFile:
-    def __init__(self, path: Path, dimensions: Sequence[Dimension]) -> None:
+    """It leaves out the answers of earlier rounds, so no page or sheet can show a rater one."""
+
+    def __init__(
+        self,
+        path: Path,
+        dimensions: Sequence[Dimension],
+        rounds: Mapping[str, Round] | None = None,
+        labels: "LabelFile | None" = None,
+    ) -> None:
+        """`rounds` has each dimension's latest. A file of decisions follows that of `labels`."""
+        self._rounds, self._labels = rounds or {}, labels
+        self._latest: dict[Question, int] = {}
         self.path, self._root = path, dimensions[0].root
         self._dimensions = {each.name.casefold(): each for each in dimensions}
         self._encoding = dimensions[0].config.encoding
@@ -66,6 +80,13 @@ class LabelFile:
     def get(self, question: Question, rater: str) -> Answer | None:
         return self.answers.get(question, {}).get(self.slot(rater))
 
+    def round_of(self, question: Question) -> int:
+        """The round that a new answer belongs to."""
+        if self._labels:
+            return self._labels.round_of(question)
+        latest = self._rounds.get(question.dimension)
+        return round_for(question.id, self._latest.get(question), latest)
+
     @property
     def stale(self) -> bool:
         return stamp(self.path) != self._stamp
@@ -75,12 +96,14 @@ class LabelFile:
         answers: dict[Question, dict[str, Answer]] = {}
         given: dict[tuple[Question, str], None] = {}
         blank = []
-        for _, question, answer in self._rows() if before else ():
-            if answer.label:
+        rows = sorted(self._rows() if before else (), key=lambda row: row[3])
+        self._latest = {question: number for _, question, answer, number in rows if answer.label}
+        for _, question, answer, number in rows:
+            if answer.label and number >= self.round_of(question):
                 slot = self.slot(answer.rater)
                 answers.setdefault(question, {})[slot] = answer
                 given[question, slot] = None
-            elif not answer.rater:
+            elif not (answer.label or answer.rater):
                 blank.append(question)
         self._read_layout()
         self.answers, self.given, self.blank, self._stamp = answers, given, blank, before
@@ -88,6 +111,7 @@ class LabelFile:
     def put(self, question: Question, answer: Answer) -> None:
         """Add the answer, in place of any that has its slot. It is on disk when this returns."""
         row = {**question._asdict(), **answer._asdict()}
+        row[ROUND] = round_cell(self.round_of(question))
         slot, line = self.slot(answer.rater), self._line(row)
         if self.get(question, slot):
             self._rewrite(question, slot, line or "")
@@ -107,15 +131,16 @@ class LabelFile:
         if not self.answers[question]:
             del self.answers[question]
 
-    def _rows(self) -> list[tuple[int, Question, Answer]]:
-        optional, found = self._header[len(self._required) :], []
+    def _rows(self) -> list[tuple[int, Question, Answer, int]]:
+        optional, found = (*self._header[len(self._required) :], ROUND), []
         for line, cells in read_rows(self.path, self._required, optional, encoding=self._encoding):
-            id_, named, rater, label, note = cells
+            id_, named, rater, label, note, round_ = cells
             if self._decisions:
                 rater, label = label, rater
             if dimension := self._dimensions.get(named.casefold()):
                 answer = Answer(rater, dimension.scale.match(label) or label, note)
-                found.append((line, Question(id_, dimension.name), answer))
+                number = read_round(round_, self.path, line) if label else FIRST_ROUND
+                found.append((line, Question(id_, dimension.name), answer, number))
         return found
 
     def _grid(self) -> Grid | None:
@@ -153,8 +178,9 @@ class LabelFile:
         before = stamp(self.path)
         starts = {
             line
-            for line, own, answer in self._rows()
+            for line, own, answer, number in self._rows()
             if own == question and answer.label and self.slot(answer.rater) == slot
+            if number >= self.round_of(question)
         }
         grid, dropped = self._grid(), set[int]()
         for numbers, rows in grid.batches() if grid else ():

@@ -22,6 +22,7 @@ class Receipt(NamedTuple):
     """None once it is undone."""
     former: frozenset[str]
     """The labels that an older copy of the file can have in its place."""
+    round: int
 
 
 class Receipts:
@@ -43,7 +44,8 @@ class Receipts:
         with private_file(self._root, "undone").open("a") as changed:
             changed.write(f"\n{key}\n")
         self._catch_up()
-        self._kept[key] = Receipt(file.path, question, either.rater, new, frozenset(former))
+        number = file.round_of(question)
+        self._kept[key] = Receipt(file.path, question, either.rater, new, frozenset(former), number)
 
     def broken(self, file: LabelFile) -> dict[str, Receipt]:
         self._catch_up()
@@ -51,6 +53,7 @@ class Receipts:
             key: own
             for key, own in self._kept.items()
             if own.file == file.path
+            and own.round == file.round_of(own.question)
             and (
                 now.label in own.former
                 if (now := file.get(own.question, own.rater))

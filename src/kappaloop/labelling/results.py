@@ -37,6 +37,11 @@ def describe(
         asked = sum(question.dimension == name for question in session.assignment.questions)
         if lacking := len(folder.items) - asked:
             notes.append(f"{name}: left out for lack of its inputs: {count(lacking, 'item')}.")
+        if (latest := folder.rounds.get(name)) and not latest.measured:
+            notes.append(
+                f"{name}: round {latest.number} takes {count(len(latest.ids), 'item')} at random. "
+                "The raters do not see their old labels, and each must label all of it."
+            )
         if dimension.prompt is None:
             notes.append(
                 f"{name}: its prompt is kept elsewhere, so give raters the rubric yourself."

@@ -20,8 +20,10 @@ def export(session: LabellingSession, directory: Path) -> Labelling:
     if not session.raters:
         raise InputError("a sheet is for a rater. Name each one with --rater NAME.")
     folder = session.folder
+    rounds = {name: latest.number for name, latest in folder.rounds.items()}
+    stem = f"gold-round-{max(rounds.values())}" if rounds else folder.sample or "gold"
     paths = {
-        name: directory / (re.sub(r"[^\w.-]", "_", f"{folder.sample or 'gold'}-{name}") + ".xlsx")
+        name: directory / (re.sub(r"[^\w.-]", "_", f"{stem}-{name}") + ".xlsx")
         for name in session.raters
         if session.open[name.casefold()]
     }
@@ -31,7 +33,7 @@ def export(session: LabellingSession, directory: Path) -> Labelling:
         _require_spare(session, path)
     rubrics = {name: rubric(dimension) for name, dimension in folder.dimensions.items()}
     sheets = {
-        path: sheet_bytes(folder.path, name, _tabs(session, name), rubrics)
+        path: sheet_bytes(folder.path, name, _tabs(session, name), rubrics, rounds)
         for name, path in paths.items()
     }
     for path, data in sheets.items():
@@ -59,6 +61,8 @@ def _require_spare(session: LabellingSession, path: Path) -> None:
         raise Refused(f"{path} is there already. Move it, or export to another folder.")
     for each in found:
         question = Question(each.id, each.dimension)
+        if each.round < session.folder.file(question).round_of(question):
+            continue
         known = session.folder.file(question).get(question, each.rater)
         if not known or known.label != session.folder.dimensions[each.dimension].scale.match(
             each.label

@@ -13,6 +13,7 @@ from zipfile import BadZipFile, ZipFile
 from kappaloop import files
 from kappaloop.errors import InputError
 from kappaloop.files.text import reading
+from kappaloop.loop.rows import FIRST_ROUND
 
 INDEX_TAB = "kappaloop"
 MARK = "kappaloop sheet 1"
@@ -35,6 +36,8 @@ class SheetLabel:
     anchor: bool
     """Whether it belongs in the folder's anchors.csv and not in labels.csv."""
     line: int
+    round: int
+    """The latest round when the sheet was written."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class _Index:
     dimensions: list[str]
     rows: dict[str, tuple[str, bool]]
     """Each key's id, and whether that is an anchor."""
+    rounds: dict[str, int]
 
 
 def read_sheet(path: Path) -> list[SheetLabel] | None:
@@ -87,11 +91,14 @@ def _read_index(path: Path, rows: list[list[str]]) -> _Index:
     if rows[0][0] != MARK:
         raise InputError.at(path, None, "a later release wrote this sheet. Upgrade kappaloop.")
     try:
-        (folder, rater, dimensions), *keys = (json.loads(row[0]) for row in rows[1:] if row[0])
+        (folder, rater, dimensions, *later), *keys = (
+            json.loads(row[0]) for row in rows[1:] if row[0]
+        )
         if not _FOLDER.fullmatch(folder):
             raise ValueError
         known = {key: (str(id_), bool(anchor)) for key, id_, anchor in keys}
-        return _Index(folder, str(rater), list(map(str, dimensions)), known)
+        rounds = {name: int(number) for own in later for name, number in dict(own).items()}
+        return _Index(folder, str(rater), list(map(str, dimensions)), known, rounds)
     except (ValueError, TypeError, RecursionError):
         problem = (
             f"the hidden tab {INDEX_TAB!r} was edited. Export the sheet again with "
@@ -115,5 +122,6 @@ def _labels(
             problem = f"the row has a label, but its {KEY!r} is missing or changed. Restore it."
             raise InputError.at(path, line, problem)
         id_, anchor = index.rows[cells[KEY]]
-        found.append(SheetLabel(index.folder, id_, name, index.rater, label, note, anchor, line))
+        place = anchor, line, index.rounds.get(name, FIRST_ROUND)
+        found.append(SheetLabel(index.folder, id_, name, index.rater, label, note, *place))
     return found

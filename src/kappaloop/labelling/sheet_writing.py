@@ -46,7 +46,10 @@ class Tab:
     rows: list[SheetRow]
 
 
-def sheet_bytes(folder: str, rater: str, tabs: Sequence[Tab], rubrics: dict[str, str]) -> bytes:
+def sheet_bytes(
+    folder: str, rater: str, tabs: Sequence[Tab], rubrics: dict[str, str], rounds: dict[str, int]
+) -> bytes:
+    """`rounds` has the latest round of each dimension that has had more than one."""
     output = io.BytesIO()
     book = Workbook(output, {"in_memory": True})
     dimensions = [dimension for tab in tabs for dimension in tab.dimensions]
@@ -63,7 +66,8 @@ def sheet_bytes(folder: str, rater: str, tabs: Sequence[Tab], rubrics: dict[str,
 
     index = book.add_worksheet(INDEX_TAB)
     keys = {row.key: [row.key, row.id, row.anchor] for tab in tabs for row in tab.rows}
-    entries = [[folder, rater, [dimension.name for dimension in dimensions]], *keys.values()]
+    head = [folder, rater, [dimension.name for dimension in dimensions], *filter(None, [rounds])]
+    entries = [head, *keys.values()]
     for line, text in enumerate([MARK, *map(json.dumps, entries)]):
         # A workbook reads _x0041_ as the letter A.
         index.write_string(line, 0, text.replace("_", "\\u005f"))

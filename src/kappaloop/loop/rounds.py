@@ -5,12 +5,11 @@ at random, and the raters' agreement is measured on all that it took, or not at 
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.rows import FIRST_ROUND, Row, rater_counts
-from kappaloop.loop.wording import count
 
 ROUND_ITEMS = 100
 """What the second round takes, at least."""
@@ -111,9 +110,6 @@ def earlier_labels(rows: Sequence[Row]) -> int:
     return sum(len(row.ratings) for row in rows if row.round < number and not row.sample)
 
 
-def round_waivers(rows: Collection[Row]) -> list[str]:
-    """One round after mending the rubric is the ordinary way. More are more chances of luck."""
-    number = max((row.taken_by for row in rows), default=0)
-    if number <= FIRST_ROUND + 1:
-        return []
-    return [f"The raters agreed in round {number}, after {count(number - 1, 'round')} that failed."]
+def is_measurable(rows: Sequence[Row], latest: Round) -> bool:
+    """Whether every item of the round is there, either labelled or to be counted as a dispute."""
+    return latest.ids <= {row.id for row in rows} and unfinished(rows, latest) != latest.ids

@@ -60,6 +60,8 @@ class Certificate(Stored):
     raters: dict[str, int]
     """How many labels each rater gave."""
     adjudicated: int
+    earlier_labels: int = later_field(0)
+    """How many of the labels date from before the raters' latest round."""
     waivers: list[str]
     waiver_keys: list[Waiver] | None = later_field()
     """The same waivers, as an audit compares them. The first release stored only sentences."""

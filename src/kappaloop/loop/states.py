@@ -28,7 +28,7 @@ MovingStep = Literal[
     "change",
     "demote",
 ]
-StillStep = Literal["split", "sample", "import", "label", "rule", "suggest", "join"]
+StillStep = Literal["split", "sample", "import", "label", "round", "rule", "suggest", "join"]
 """These are recorded, and leave the state as it is."""
 StepName = Literal[MovingStep, StillStep]
 Outcome = Literal["passed", "failed", "recorded"]

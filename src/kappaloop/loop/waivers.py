@@ -11,7 +11,7 @@ from pydantic import model_validator
 
 from kappaloop.loop.model import Model
 from kappaloop.loop.policy import Gate, Humans, Monitor, Policy, loosenings
-from kappaloop.loop.rows import MODEL_RATER, Row, rater_counts
+from kappaloop.loop.rows import FIRST_ROUND, MODEL_RATER, Row, rater_counts
 from kappaloop.loop.wording import count, listing
 
 TEXTS = {
@@ -29,6 +29,7 @@ TEXTS = {
     "loosened": "Policy loosened since the first version: {}.",
     "moved": "{} moved toward the judge after it was measured.",
     "overruled": "Adjudication overruled the raters' majority on {}.",
+    "rounds": "The raters agreed in round {}, after {} that failed.",
     "loose": "Looser than the defaults: {}.",
     "free_confusions": "Its `weights` let some wrong verdicts cost nothing.",
     "mix": "κ is {} at the declared `mix`, and {} at the holdout's own.",
@@ -130,7 +131,10 @@ def of_policy(policy: Policy) -> list[Waiver]:
 def of_labels(policy: Policy, rows: Sequence[Row]) -> list[Waiver]:
     models = sorted(rater for rater in rater_counts(rows) if rater.startswith(MODEL_RATER))
     alone = len(rater_counts(row for row in rows if not row.sample)) < 2
+    # One round after mending the rubric is the ordinary way. More are more chances of luck.
+    rounds = max((row.taken_by for row in rows), default=0)
     return [
+        *waiver("rounds", rounds > FIRST_ROUND + 1, rounds, count(rounds - 1, "round")),
         *waiver("single_rater", alone, policy.humans.single_rater),
         *waiver("model_labels", models, listing(models)),
         *on_items("overruled", sum(row.majority not in (None, row.gold) for row in rows)),

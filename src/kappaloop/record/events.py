@@ -128,6 +128,14 @@ class Relabelled(Details):
     raters: list[str] = []
 
 
+class RoundStarted(Details):
+    number: int = 0
+    size: int = 0
+    rows: str = ""
+    """Gold as it then was, with its old labels. The rows that the round took are marked."""
+    raters: list[str] = []
+
+
 class Ruled(Details):
     content: str = ""
     dispute: str = ""
@@ -181,6 +189,7 @@ DETAILS: dict[StepName, type[Details]] = {
     "sample": Sampled,
     "import": FilesImported,
     "label": Relabelled,
+    "round": RoundStarted,
     "rule": Ruled,
     "suggest": Suggested,
     "join": Joined,

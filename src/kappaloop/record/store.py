@@ -10,10 +10,12 @@ from kappaloop import record
 from kappaloop.errors import BrokenRecord, Unfinished
 from kappaloop.files.writing import write_atomic
 from kappaloop.loop.looks import Look
+from kappaloop.loop.rounds import Round
 from kappaloop.loop.sides import Sides
 from kappaloop.record.chain import tips
 from kappaloop.record.marks import mark_of
 from kappaloop.record.objects import Objects
+from kappaloop.record.rounds import latest_round
 from kappaloop.record.trail import LOCK_SUFFIX, SUFFIX, Trail
 
 IGNORED = "kappaloop.db*\n*.tmp\n"
@@ -64,6 +66,10 @@ class Record:
                     if (mark := mark_of(entry, self.objects))
                 ]
         return known + self.database.looks(excluding={look.entry for look in known})
+
+    def round(self, name: str) -> Round | None:
+        """A dimension's latest round of labels."""
+        return latest_round(self.trail(name).entries, self.objects)
 
     def follow(self) -> None:
         """Bring the database level with the files, which a clone, pull or switch has changed."""

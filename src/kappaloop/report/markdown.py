@@ -96,6 +96,7 @@ def _certificate(certificate: Certificate, waivers: list[str]) -> str:
         f"{certificate.failed_looks} failed",
         *(f"- Member: {code(m, 60)}, weight {w:g}" for m, w in certificate.members.items()),
         f"- Labels: {raters}; {certificate.adjudicated:,} adjudicated",
+        *(f"- From earlier rounds: {count(n, 'label')}" for n in [certificate.earlier_labels] if n),
         *(f"- Waiver: {prose(waiver)}" for waiver in waivers),
     ]
     return "\n".join(lines)

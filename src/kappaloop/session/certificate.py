@@ -8,6 +8,7 @@ from kappaloop.loop.gate import costs, to_pairs
 from kappaloop.loop.looks import History
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import fingerprint
+from kappaloop.loop.rounds import earlier_labels
 from kappaloop.loop.rows import HOLDOUT, Row, on, rater_counts
 from kappaloop.loop.standing import Certificate, Standing
 from kappaloop.loop.waivers import Waiver, waiver
@@ -63,6 +64,7 @@ def certify(
         failed_looks=len(past.having("failed")),
         raters=dict(sorted(rater_counts(rows).items())),
         adjudicated=sum(row.adjudicated is not None for row in rows),
+        earlier_labels=earlier_labels(rows),
         waivers=[own.text for own in waivers],
         waiver_keys=waivers,
         sample_size=size,

@@ -14,6 +14,7 @@ from kappaloop.loop.answers import Form
 from kappaloop.loop.changes import Changes, compare
 from kappaloop.loop.may_gate import holdout_opened
 from kappaloop.loop.quotes import quotes
+from kappaloop.loop.rounds import Round, marked
 from kappaloop.loop.rows import Row
 from kappaloop.loop.sides import Sides
 from kappaloop.loop.standing import Certificate, Standing
@@ -127,7 +128,13 @@ class DimensionView:
         return self.with_recorded(list(rows.values()), self.folders)
 
     def labelled(self, folder: str) -> list[Row]:
-        return self.workspace.gold(self.name, folder).rows
+        gold = self.workspace.gold(self.name, folder)
+        return marked(gold.rows, self.round) if gold.labels.rounds else gold.rows
+
+    @cached_property
+    def round(self) -> Round | None:
+        """The latest round of labels, if there was one after the first."""
+        return self.workspace.record.round(self.name)
 
     def changes(self) -> Changes:
         """How the files differ from the last version that a step recorded."""

@@ -15,6 +15,7 @@ from kappaloop.loop.wording import count, listing
 from kappaloop.session.as_drawn import filling
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.next_split import as_dealt
+from kappaloop.session.rounds import round_hint
 from kappaloop.session.samples import (
     departure,
     empty_verdict_files,
@@ -32,8 +33,8 @@ _MEASURING = ("calibrate", "recalibrate", "confirm")
 
 def hint(view: DimensionView, *, thorough: bool) -> tuple[str, str]:
     name, standing, due = view.name, view.standing, view.due
-    if thorough and due in _MEASURING and (ties := _ties(view, GOLD)):
-        return ties
+    if thorough and due in _MEASURING and (first := _round(view) or _ties(view, GOLD)):
+        return first
     match due:
         case "calibrate" if thorough:
             return _first(view)
@@ -135,6 +136,12 @@ def _first(view: DimensionView) -> tuple[str, str]:
     if not view.sides.side and too_small_to_split(config, count_groups(rows)):
         return "Gold is small for two sides, and `split` says what can be done.", "kappaloop split"
     return "", command
+
+
+def _round(view: DimensionView) -> tuple[str, str] | None:
+    with suppress(InputError):  # The step itself names a file that cannot be read.
+        return round_hint(view)
+    return None
 
 
 def _ties(view: DimensionView, folder: str) -> tuple[str, str] | None:

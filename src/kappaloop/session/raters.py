@@ -1,4 +1,4 @@
-"""Humans first: the raters are checked before any split or verdict."""
+"""Humans first: the raters are checked before any verdict."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,16 +6,18 @@ from pathlib import Path
 from kappaloop.errors import InputError, Refused
 from kappaloop.loop.gate import measure_raters
 from kappaloop.loop.measurement import Measurement
-from kappaloop.loop.rows import SAMPLE, Row
+from kappaloop.loop.rows import FIRST_ROUND, SAMPLE, Row
 from kappaloop.loop.states import StepName
 from kappaloop.loop.visibility import nameable
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.events import Details
 from kappaloop.session.holdout import place
+from kappaloop.session.rounds import require_round_finished
 from kappaloop.session.samples import label_command
 from kappaloop.session.step import Step
 from kappaloop.session.versions import take_snapshot
 from kappaloop.workspace.gold import ADJUDICATED, GOLD, LABELS
+from kappaloop.workspace.rounds import ROUND
 
 
 def check_raters(step: Step, rows: Sequence[Row], side: str, folder: str = GOLD) -> Measurement:
@@ -29,6 +31,8 @@ def check_raters(step: Step, rows: Sequence[Row], side: str, folder: str = GOLD)
             f"or run `{label_command('rater', folder)}`."
         )
         raise InputError.at(step.workspace.root / folder / LABELS, None, problem)
+    if folder == GOLD:
+        require_round_finished(step, rows)
     found = measure_raters(config, rows, side)
     if found.humans is None and side != SAMPLE and not config.humans.single_rater:
         raise Refused(
@@ -39,16 +43,19 @@ def check_raters(step: Step, rows: Sequence[Row], side: str, folder: str = GOLD)
     if found.passed and (ties := [row.id for row in rows if row.gold is None]):
         shown = nameable(step.sides, ties)
         hidden = f" ({len(ties) - len(shown)} held out)" if len(shown) < len(ties) else ""
+        later = max(row.round for row in rows if row.gold is None)
+        column = f", and {later} under `{ROUND}`" * (later > FIRST_ROUND)
         raise Refused(
             f"the raters are tied on {count(len(ties), 'item')}{hidden}: {listing(shown, 50)}. "
-            f"Decide each in {folder}/{ADJUDICATED} (id,dimension,label), or with "
+            f"Decide each in {folder}/{ADJUDICATED} (id,dimension,label{column}), or with "
             f"`{label_command('adjudicator', folder)}`."
         )
     return found
 
 
 def log_raters_failed(step: Step, name: StepName, found: Measurement, details: Details) -> None:
-    evidence = take_snapshot(step, place(step, step.rows(), assign=False).rows)
+    """The split is made all the same, so that the disputed calibration items can be read."""
+    evidence = take_snapshot(step, place(step, step.rows(), assign=True).rows)
     step.update(measured=evidence)
     summary = f"{found.headline}: the raters do not agree enough for a judge to be measured"
     step.log(name, "failed", summary, details, measurement=found, evidence=evidence)

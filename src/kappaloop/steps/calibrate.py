@@ -39,11 +39,11 @@ def _measure(step: Step, name: StepName) -> None:
     if changes.names:
         step.notes.append(f"Changed without `fix`: {listing(changes.names)}.")
     raters = check_raters(step, rows, CALIBRATION)
+    redraw_if_unused(step)
     if not raters.passed:
         log_raters_failed(step, name, raters, details)
         return
     require_fit_judge(step)
-    redraw_if_unused(step)
     rows = place(step, rows, assign=True).rows
     must_hold = _failing_sample(step, rows)
     rows, weights, weighing, fitting = step.judge.fit(judged(step, rows, CALIBRATION))

@@ -24,10 +24,7 @@ def split(step: Step, *, renew: bool = False) -> None:
     config, rows, before = step.dimension.config, step.rows(), step.standing
     raters = check_raters(step, rows, CALIBRATION)
     if not raters.passed:
-        raise Refused(
-            f"{raters.headline} is too little, and the raters come before the split. "
-            f"`kappaloop run {step.name}` shows where they differ."
-        )
+        step.notes.append(f"No judge can be measured yet: the {raters.headline} is too little.")
     redraw_if_unused(step)
     placed = place(step, rows, assign=True).rows
     if renewed := renew and step.standing.spent:
