@@ -36,6 +36,7 @@ class Gated(Tally):
     advisory: bool
     """The rate is only reported: the judge may not gate, or these verdicts are not its."""
     reason: str
+    waivers: list[str]
     passed: bool
     """Whether the pass rate reaches the minimum, and the baseline does not stop the release."""
     blocks: bool
@@ -245,6 +246,7 @@ def _gate(
         may_gate=status.may_gate,
         advisory=bool(unfit),
         reason=unfit or status.reason,
+        waivers=status.waivers,
         passed=passed,
         blocks=(terms.require_certified and bool(unfit or old_unfit)) or not (unfit or passed),
         baseline=compared,

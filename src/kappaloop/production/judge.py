@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,8 +17,8 @@ from kappaloop.judges.judge_run import JudgeRun
 from kappaloop.judges.models import floating
 from kappaloop.judges.protocol import Judge
 from kappaloop.loop.model import Model, later_field
-from kappaloop.loop.rows import HOLDOUT
-from kappaloop.loop.visibility import UNSPLIT, is_held_out, unseen_keys
+from kappaloop.loop.rows import HOLDOUT, SAMPLE
+from kappaloop.loop.visibility import UNSPLIT, is_held_out
 from kappaloop.loop.wording import count, listing
 from kappaloop.production.answers import Answer
 from kappaloop.production.gate import outside_corpus
@@ -29,8 +29,8 @@ from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.results import Usage
 from kappaloop.session.status import check
 from kappaloop.session.step import Options
+from kappaloop.session.unseen import unseen
 from kappaloop.session.workspace_files import WorkspaceFiles
-from kappaloop.workspace.gold import GOLD
 from kappaloop.workspace.items import Item, read_items
 from kappaloop.workspace.queues import queue_folder
 from kappaloop.workspace.verdicts import Verdict, read_verdicts, served_as
@@ -38,12 +38,14 @@ from kappaloop.workspace.verdicts import Verdict, read_verdicts, served_as
 _LEFT_OUT = {
     HOLDOUT: "in the holdout, by id or content",
     UNSPLIT: "in gold with no side yet, where `kappaloop split` may hold them out",
+    SAMPLE: "labelled in a sample that `kappaloop monitor` has yet to measure",
 }
 
 
 class Judged(Tally):
     may_gate: bool
     reason: str
+    waivers: list[str]
     fingerprint: str
     left_out: dict[str, int]
     notes: list[str]
@@ -209,9 +211,10 @@ def _prepare(view: DimensionView, path: Path) -> _Job:
     items = read_items(path, view.dimension.config.encoding)
     if not items:
         raise InputError.at(path, None, 'holds no item. Put one on each line: {"id": "1", …}')
-    unseen, kept, left_out = _unseen(view), [], Counter[str]()
+    hidden, kept, left_out = unseen(view), [], Counter[str]()
     for item in items.values():
-        why = unseen.get(f"id:{item.id}") or unseen.get(_content(view, item))
+        keys = (f"id:{item.id}", *view.dimension.copy_keys(item))
+        why = next((hidden[key] for key in keys if key in hidden), None)
         if why or is_held_out(view.sides, item.id, item.split):
             left_out[why or HOLDOUT] += 1
         else:
@@ -222,16 +225,6 @@ def _prepare(view: DimensionView, path: Path) -> _Job:
             "items, or measure the judge on gold with `kappaloop run`."
         )
     return _Job(view, kept, left_out)
-
-
-def _unseen(view: DimensionView) -> dict[str, str]:
-    def content(item: Item) -> str:
-        with suppress(InputError):  # Another dimension's item may lack this one's inputs.
-            return _content(view, item)
-        return ""
-
-    gold = view.workspace.items(GOLD, view.dimension.config.encoding) or {}
-    return unseen_keys(view.workspace.record.sides(), ((i, content(gold[i])) for i in gold))
 
 
 def _content(view: DimensionView, item: Item) -> str:
@@ -271,6 +264,7 @@ def _summary(job: _Job, verdicts: Mapping[str, Verdict], foreseen: Usage | None)
         **dict(counted),
         may_gate=status.may_gate,
         reason=status.reason,
+        waivers=status.waivers,
         fingerprint=job.fingerprint,
         left_out=dict(job.left_out),
         notes=notes,

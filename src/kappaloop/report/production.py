@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from kappaloop import production
 from kappaloop.loop.wording import count, listing
 from kappaloop.report.page import Page, Style
-from kappaloop.report.status import usage_text
+from kappaloop.report.status import render_waivers, usage_text
 
 if TYPE_CHECKING:
     from kappaloop.production.baseline import AgainstBaseline, Drop
@@ -30,6 +30,7 @@ def render_judging(page: Page, judging: "Judging") -> None:
         page.say(f"{name}: the judge {answer}", "good" if judged.may_gate else "warn")
         with page.indented():
             page.say(_sentence(judged.reason))
+            render_waivers(page, judged.waivers)
             if judged.estimate:
                 page.say(f"estimate: {usage_text(judged.estimate)}", hang=2)
             else:
@@ -60,6 +61,7 @@ def render_gating(page: Page, gating: "Gating") -> None:
                 page.say(f"{effect}{subject}: {gated.reason}.")
             else:
                 page.say(f"The judge may gate: {gated.reason}.")
+            render_waivers(page, gated.waivers)
             _tally(page, gated)
             if gated.baseline:
                 _baseline(page, gated.baseline, gating)
