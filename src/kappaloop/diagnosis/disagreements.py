@@ -10,11 +10,13 @@ from kappaloop.judges.judge_run import JudgeRun
 from kappaloop.judges.kinds import judge_for
 from kappaloop.loop.answers import kept
 from kappaloop.loop.model import Model
+from kappaloop.loop.rounds import latest_rows
 from kappaloop.loop.rows import QUOTED, UNANSWERED, Row
 from kappaloop.loop.visibility import visible
 from kappaloop.record.entry import Entry
 from kappaloop.record.events import Monitored
 from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.redaction import redactions
 from kappaloop.workspace.config import Config
 from kappaloop.workspace.dimension import Dimension, Setup
 from kappaloop.workspace.items import Item
@@ -30,6 +32,8 @@ class Disagreement(Model):
     ratings: dict[str, str]
     inputs: dict[str, str]
     explanation: str
+    notes: dict[str, str] = {}
+    """By rater. Given where the raters failed."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,8 @@ class Evidence:
     inputs: dict[str, dict[str, str]]
     explanations: dict[str, str]
     """The judge's reasons or, where it gave no valid label, its reply."""
+    notes: dict[str, dict[str, str]]
+    """By id and rater, where the raters failed."""
 
     @property
     def raters_failed(self) -> bool:
@@ -94,13 +100,30 @@ def evidence(view: DimensionView) -> Evidence | None:
         for row in rows
         if row.id in verdicts and _gave(verdicts[row.id], row)
     }
-    return Evidence(entry, config, rows, inputs, explanations)
+    failed = entry.measurement and entry.measurement.raters_failed
+    notes = _notes(view, [row for row in rows if row.id in intact]) if failed else {}
+    return Evidence(entry, config, rows, inputs, explanations, notes)
+
+
+def _notes(view: DimensionView, rows: list[Row]) -> dict[str, dict[str, str]]:
+    """The notes on the labels that still stand. A note may name or quote a held-out item."""
+    try:
+        labels = view.workspace.gold(view.name).labels
+    except InputError:
+        return {}
+    found = {
+        row.id: {r: note for r in row.ratings if (note := labels.notes.get((row.id, r)))}
+        for row in rows
+        if (row.ratings, row.round) == (labels.ratings.get(row.id), labels.round_of(row.id))
+    }
+    hidden = redactions(view, (note for notes in found.values() for note in notes.values()))
+    return {id_: {r: hidden.get(n, n) for r, n in notes.items()} for id_, notes in found.items()}
 
 
 def disagreements(found: Evidence) -> list[Disagreement]:
     """In the order of the confusion table. Where the raters failed, the items that split them."""
     if found.raters_failed:
-        split = (row for row in found.rows if len(set(row.ratings.values())) > 1)
+        split = (row for row in latest_rows(found.rows) if len(set(row.ratings.values())) > 1)
         rows = [row._replace(verdict=None) for row in split]
     else:
         rows = [row for row in found.judged if row.verdict != row.gold]
@@ -114,6 +137,7 @@ def disagreements(found: Evidence) -> list[Disagreement]:
             ratings=row.ratings,
             inputs=found.inputs.get(row.id, {}),
             explanation="" if found.raters_failed else found.explanations.get(row.id, ""),
+            notes=found.notes.get(row.id, {}),
         )
         for row in rows
     ]

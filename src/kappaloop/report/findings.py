@@ -158,5 +158,7 @@ def _texts(page: Page, item: Disagreement, most: int | None) -> None:
     with page.indented():
         for name, text in item.inputs.items():
             render_field(page, name, text, most, "dim")
+        for rater, note in item.notes.items():
+            page.say(one_line(f"note from {rater}: {note}", most), hang=2)
         if item.explanation:
             page.say(one_line(f"judge: {item.explanation}", most), hang=2)

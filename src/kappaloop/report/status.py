@@ -104,4 +104,6 @@ def render_certificate(page: Page, certificate: Certificate) -> None:
             page.say(f"frozen: {' '.join(fitted)}", hang=2)
         raters = listing(f"{name} ({n:,})" for name, n in certificate.raters.items())
         page.say(f"labels: {raters}; {certificate.adjudicated:,} adjudicated", hang=2)
+        if earlier := certificate.earlier_labels:
+            page.say(f"{earlier:,} of them date from before the raters' latest round", hang=2)
         page.say(f"claim: {certificate.claim}", hang=2)

@@ -164,8 +164,10 @@ def _basis(found: Evidence | None) -> str:
     if found is None:
         return "Nothing has been measured yet, so there is nothing to explain."
     if found.raters_failed:
-        hidden = "" if found.rows else " No item is shown, since any of them may be held out."
-        return f"The raters do not agree enough for a judge to be measured.{hidden}"
+        shown = "No item is shown, since any of them may be held out."
+        if found.rows:
+            shown = "These are the calibration items on which they differ."
+        return f"The raters do not agree enough for a judge to be measured. {shown}"
     if not found.judged:
         if any(row.verdict == DEFERRED for row in found.rows):
             return "The judge deferred every item that may be shown."
