@@ -244,6 +244,7 @@ class Workspace:
         *dimensions: str,
         holdout: bool = True,
         notify: bool = False,
+        once_certified: bool = False,
         same_verdicts: bool = False,
         max_cost: float | None = None,
         dry_run: bool = False,
@@ -251,10 +252,13 @@ class Workspace:
         """Take every due step that needs no person. Without `holdout`, stop before any look.
 
         `notify` posts the summary to the webhook at KAPPALOOP_WEBHOOK_URL, except in a dry run.
+        `once_certified` leaves out the dimensions that were never certified.
         """
         webhook = report.webhook.Webhook.from_environment() if notify else None
         options = session.step.Options(same_verdicts, max_cost, dry_run)
         with session.step.writing(self.root) as files:
+            if once_certified and not (dimensions := _once_certified(files, dimensions)):
+                return steps.results.StepResult(dimensions={}, exit_code=0)
             result = steps.run.run(files, dimensions, options, holdout=holdout)
         if webhook is None or dry_run:
             return result
@@ -289,15 +293,22 @@ class Workspace:
         return session.status.status(self._read(), dimensions)
 
     def check(
-        self, *dimensions: str, at: date | str | None = None, without_items: bool = False
+        self,
+        *dimensions: str,
+        at: date | str | None = None,
+        without_items: bool = False,
+        once_certified: bool = False,
     ) -> Result:
         """Exit code 0 if every dimension may gate.
 
         A past day `at` is answered from the recorded steps, and a future one from the due date.
-        `without_items` checks all but the items, where their file is absent.
+        `without_items` checks all but the items, where their file or images are absent.
+        `once_certified` leaves out the dimensions that were never certified.
         """
         files = self._read()
         day = _day(at, files)
+        if once_certified and not (dimensions := _once_certified(files, dimensions)):
+            return session.results.Result(dimensions={}, exit_code=0)
         if day is not None and day < files.now.date():
             return audit.check_at.check_past(files, dimensions, day)
         return session.status.check(files, dimensions, day=day, without_items=without_items)
@@ -548,6 +559,12 @@ class Workspace:
 
 def _listed(given: Names) -> list[str]:
     return [given] if isinstance(given, str) else [] if given is None else list(given)
+
+
+def _once_certified(
+    files: session.workspace_files.WorkspaceFiles, names: Sequence[str]
+) -> tuple[str, ...]:
+    return tuple(session.once_certified.once_certified(files, names))
 
 
 def _day(given: date | str | None, files: session.workspace_files.WorkspaceFiles) -> date | None:

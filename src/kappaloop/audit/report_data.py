@@ -14,17 +14,15 @@ from kappaloop.errors import BrokenRecord, KappaloopError
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, SAMPLE
-from kappaloop.loop.wording import listing
 from kappaloop.record.entry import Entry
 from kappaloop.record.events import Monitored
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.itemless import lacks_items
+from kappaloop.session.itemless import absent
 from kappaloop.session.redaction import redactions
 from kappaloop.session.results import Status
 from kappaloop.session.status import faulty, inspect
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.dimension import Setup
-from kappaloop.workspace.gold import ITEMS
 
 MOST_ENTRIES = 200
 MOST_POINTS = 36
@@ -119,8 +117,7 @@ def _section(workspace: WorkspaceFiles, name: str, check: TrailCheck, full: bool
 
 def _despite_absent_items(view: DimensionView, status: Status) -> Status:
     """Absent items are no change. The answer stays no, but all the rest can still be told."""
-    absent = [f"{folder}/{ITEMS}" for folder in view.folders if lacks_items(view, folder)]
-    if not absent or not (status.changed or status.error):
+    if not (status.changed or status.error) or not (lacking := absent(view)):
         return status
     rest = inspect(view.workspace, view.name, thorough=False, without_items=True)[0]
     if not rest.may_gate:
@@ -128,7 +125,7 @@ def _despite_absent_items(view: DimensionView, status: Status) -> Status:
     update = {
         "may_gate": False,
         "reason": "its items are absent, so they cannot be checked here; all the rest holds",
-        "advice": f"Restore {listing(absent)}, or ask about the rest alone.",
+        "advice": f"Restore {lacking}, or ask about the rest alone.",
         "next": f"kappaloop check {view.name} --without-items",
     }
     return rest.model_copy(update=update)

@@ -27,6 +27,9 @@ Dimensions = Annotated[
         metavar="DIMENSION", help="Default: each one that it applies to.", show_default=False
     ),
 ]
+OnceCertified = Annotated[
+    bool, typer.Option("--once-certified", help="Leave out dimensions that were never certified.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 MaxCost = Annotated[
     float | None, typer.Option(min=0, metavar="USD", help="Stop before the calls cost more.")
@@ -110,6 +113,8 @@ def finish_status(
             partial(report.status.render_result, evidence=evidence, everything=everything),
         )
     finally:
+        if not result.dimensions:
+            typer.echo("No dimension has been certified yet, so each only records.", err=True)
         for name, status in result.dimensions.items():
             if status.error:
                 print_error(f"{name}: {status.error}")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from kappaloop.cli.shared import Dimensions, Json, finish_status, workspace
+from kappaloop.cli.shared import Dimensions, Json, OnceCertified, finish_status, workspace
 
 app = typer.Typer()
 ASK = "Ask"
@@ -24,10 +24,14 @@ def check(
         str | None, typer.Option(metavar="DATE", help="Answer for a past or future day, in UTC.")
     ] = None,
     without_items: Annotated[
-        bool, typer.Option("--without-items", help="Where the items are absent, check the rest.")
+        bool,
+        typer.Option("--without-items", help="Where items or images are absent, check the rest."),
     ] = False,
+    once_certified: OnceCertified = False,
     as_json: Json = False,
 ) -> None:
     """May the judge gate? Exit 0 for yes and 1 for no."""
-    result = workspace(ctx).check(*dimensions or (), at=at, without_items=without_items)
+    result = workspace(ctx).check(
+        *dimensions or (), at=at, without_items=without_items, once_certified=once_certified
+    )
     finish_status(ctx, result, as_json)

@@ -10,6 +10,7 @@ from kappaloop.cli.shared import (
     DryRun,
     Json,
     MaxCost,
+    OnceCertified,
     finish_status,
     print_error,
     workspace,
@@ -32,6 +33,7 @@ def run(
     notify: Annotated[
         bool, typer.Option("--notify", help="Post the summary to $KAPPALOOP_WEBHOOK_URL.")
     ] = False,
+    once_certified: OnceCertified = False,
     same_verdicts: SameVerdicts = False,
     max_cost: MaxCost = None,
     dry_run: DryRun = False,
@@ -42,6 +44,7 @@ def run(
         *dimensions or (),
         holdout=not no_holdout,
         notify=notify,
+        once_certified=once_certified,
         same_verdicts=same_verdicts,
         max_cost=max_cost,
         dry_run=dry_run,

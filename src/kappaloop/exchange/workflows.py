@@ -49,7 +49,7 @@ _SUMMARY = """\
         run: kappaloop audit report --format markdown >> "$GITHUB_STEP_SUMMARY\""""
 
 CHECK = """\
-# Is the record sound, and may every judge still gate? This job commits nothing and takes no look.
+# Is the record sound, and may certified judges still gate? It commits nothing and takes no look.
 name: "kappaloop check<WHERE>"
 
 on: pull_request
@@ -81,10 +81,11 @@ jobs:
 <KEYS>
         run: |
 <AS_TEXT>
-          kappaloop run --no-holdout
+          # Exit 1 is a judge that may not gate. The next step says whether that fails the build.
+          kappaloop run --no-holdout || [ "$?" = 1 ]
       - name: May every judge gate?
         if: ${{ !cancelled() }}
-        run: kappaloop check
+        run: kappaloop check --once-certified
 <SUMMARY>
 """
 
@@ -139,7 +140,8 @@ jobs:
         run: |
 <AS_TEXT>
           code=0
-          kappaloop run ${KAPPALOOP_WEBHOOK_URL:+--notify} 2> "$RUNNER_TEMP/errors" || code=$?
+          kappaloop run --once-certified ${KAPPALOOP_WEBHOOK_URL:+--notify} \\
+            2> "$RUNNER_TEMP/errors" || code=$?
           cat "$RUNNER_TEMP/errors"
           # A refused sample needs a person, even while the judge may still gate.
           if [ "$code" = 0 ] && grep -q '^error:' "$RUNNER_TEMP/errors"; then code=1; fi

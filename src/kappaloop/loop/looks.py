@@ -76,6 +76,12 @@ class History:
         return sum(look.mark.result is not None for look in self.looks)
 
     @property
+    def spent_by_edit(self) -> bool:
+        """Whether only an edit to the files spends it, which can still be reverted."""
+        on_record = any(look.mark.spends for look in self.looks)
+        return bool(self.spent) and not (on_record or spent_by_failures(len(self.having("failed"))))
+
+    @property
     def keys(self) -> set[str]:
         return keys_of(row for look in self.looks for row in look.rows)
 

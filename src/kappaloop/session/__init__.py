@@ -5,6 +5,14 @@ from typing import TYPE_CHECKING
 from kappaloop.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from kappaloop.session import command, results, shortfall, status, step, workspace_files  # noqa: F401
+    from kappaloop.session import (  # noqa: F401
+        command,
+        once_certified,
+        results,
+        shortfall,
+        status,
+        step,
+        workspace_files,
+    )
 else:
     __getattr__ = on_first_use(__name__)

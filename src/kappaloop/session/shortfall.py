@@ -7,12 +7,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from kappaloop.loop.coverage import among_kept
 from kappaloop.loop.gate import bar_of, to_pairs
 from kappaloop.loop.policy import FAIR_CHANCE, Policy
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, RESERVED, Row, count_groups, on
+from kappaloop.loop.scoring import chance_of_look
 from kappaloop.loop.wording import count
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.next_split import as_dealt, share_held_out
+from kappaloop.session.next_split import as_dealt, is_unused, share_held_out
 from kappaloop.stats.pairs import Pairs
 from kappaloop.stats.power import (
     chance_to_pass,
@@ -69,14 +71,19 @@ def shortfall(view: DimensionView, placed: Sequence[Row] | None = None) -> Short
     holdout = to_pairs(policy, on(RESERVED if view.standing.spent else HOLDOUT, rows))
     calibration, bar = last_calibration(view, policy), bar_of(policy)
     hopeless = not holdout.groups or perfect_score_needs(holdout, bar) > 0
-    chance = None
+    tuned, chance = _last_measured(view, policy), None
     if calibration is not None and not hopeless:
-        chance = round(chance_to_pass(calibration, holdout, bar), 3)
+        if policy.form.deferral:
+            chance = round(chance_of_look(policy, tuned, holdout.groups), 3)
+        else:
+            chance = round(chance_to_pass(calibration, holdout, bar), 3)
     target, above_bar = 0, True
     if hopeless:
         target = groups_to_be_sure(holdout, to_pairs(policy, rows), bar)
     if calibration is not None:
-        likely = groups_needed(calibration, bar)
+        # Only the items that the judge keeps count toward κ.
+        kept = groups_needed(calibration, bar_of(among_kept(policy, tuned)))
+        likely = kept and math.ceil(kept * len(tuned) / len(calibration.gold))
         above_bar = likely is not None and (hopeless or likely > holdout.groups or not _low(chance))
         if hopeless and (likely or 0) > _MOST_LABELS:
             likely, above_bar = None, False
@@ -92,7 +99,10 @@ def shortfall(view: DimensionView, placed: Sequence[Row] | None = None) -> Short
 
 def ways_on(view: DimensionView, short: Shortfall) -> str:
     """What the user can do about a look that would be refused."""
-    ways = []
+    name, ways = view.name, []
+    drawn = f"`kappaloop confirm {name} --pool FILE`"
+    if short.items is None and short.hopeless:
+        return f"No new item will be held out, so take a drawn look: {drawn}."
     if short.worth_labelling:
         kinds = f", some of them {' and '.join(map(repr, short.absent))}" * bool(short.absent)
         ways.append(f"Add {count(short.items or 0, 'more labelled item')} to gold{kinds}.")
@@ -102,18 +112,47 @@ def ways_on(view: DimensionView, short: Shortfall) -> str:
             if ways
             else "The judge is too close to the bar for more labels to be worth their cost."
         )
+    if not short.groups:
+        ways.append(f"Or take a drawn look, which needs no holdout: {drawn}.")
+    elif short.hopeless and is_unused(view):
+        ways.append(_other_shares(view, drawn))
+    elif short.hopeless:
+        ways.append(
+            f"Or move the holdout to calibration with `kappaloop split --open {name}`, which "
+            f"cannot be undone, and take a drawn look: {drawn}."
+        )
     return " ".join(ways)
+
+
+def _other_shares(view: DimensionView, drawn: str) -> str:
+    """The choices that stay open until the first `calibrate`."""
+    config = view.dimension.config
+    gold = to_pairs(config, [row._replace(verdict=row.gold) for row in view.rows() if row.gold])
+    whole = not (config.untuned or perfect_score_needs(gold, bar_of(config)))
+    return (
+        f"Or set `holdout_share = 0` under [gate] in configs/{view.name}.toml, which makes all of "
+        f"gold calibration, and take a drawn look: {drawn}."
+        + whole
+        * (
+            " If the judge was not tuned on these items, `holdout_share = 1` gives `confirm` one "
+            "look at them all. Set it now: `calibrate` opens items to view, which cannot be undone."
+        )
+    )
 
 
 def last_calibration(view: DimensionView, policy: Policy) -> Pairs | None:
     """The calibration side as it was last measured, if that gave a κ on today's scale."""
-    if (measured := view.standing.measured) is None:
-        return None
-    if view.objects.get(Setup, measured.setup).config.labels != policy.labels:
-        return None
-    rows = on(CALIBRATION, view.objects.rows(measured.rows))
-    pairs = to_pairs(policy, [row for row in rows if row.gold and row.verdict is not None])
+    pairs = to_pairs(policy, _last_measured(view, policy))
     return pairs if bar_of(policy).kappa.measurable(pairs.table()) else None
+
+
+def _last_measured(view: DimensionView, policy: Policy) -> list[Row]:
+    if (measured := view.standing.measured) is None:
+        return []
+    if view.objects.get(Setup, measured.setup).config.labels != policy.labels:
+        return []
+    rows = on(CALIBRATION, view.objects.rows(measured.rows))
+    return [row for row in rows if row.gold and row.verdict is not None]
 
 
 def _low(chance: float | None) -> bool:

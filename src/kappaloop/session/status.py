@@ -8,16 +8,14 @@ from kappaloop.errors import BrokenRecord, InputError, KappaloopError
 from kappaloop.loop.may_gate import from_the_future, permission
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.states import CERTIFIED, WATCHED, State
-from kappaloop.loop.wording import listing
 from kappaloop.record.formats import LaterFormat
 from kappaloop.record.trail import Diverged
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.hints import hint
-from kappaloop.session.itemless import ItemlessView, lacks_items
+from kappaloop.session.itemless import ItemlessView, absent
 from kappaloop.session.results import Result, Status
 from kappaloop.session.shown_waivers import waivers_shown
 from kappaloop.session.workspace_files import WorkspaceFiles
-from kappaloop.workspace.gold import ITEMS
 
 _WRONG_CLOCK = (
     "Set this machine's clock right. If it is right, restore state/ from git as it was before that "
@@ -122,23 +120,23 @@ def check(
 
 
 def _with_items_told(view: DimensionView, answer: Status, without_items: bool) -> Status:
-    """Say which items files are absent, and what that did to the answer."""
-    absent = [f"{folder}/{ITEMS}" for folder in view.folders if lacks_items(view, folder)]
+    """Say which items or images are absent, and what that did to the answer."""
+    lacking = absent(view)
     update: dict[str, Any] = {}
     if without_items:
-        update["items_checked"] = not absent
+        update["items_checked"] = not lacking
         update["notes"] = [
-            f"The items were not checked, since {listing(absent)} is absent. The judge, labels, "
+            f"The items were not checked, since this checkout lacks {lacking}. The judge, labels, "
             "verdicts, split, policy and record were."
-            if absent
+            if lacking
             else "The items are here, so they were checked too."
         ]
-    elif absent and answer.state == State.RECALIBRATE and (answer.changed or answer.error):
+    elif lacking and answer.state == State.RECALIBRATE and (answer.changed or answer.error):
         snapshot = view.standing.snapshot
         if snapshot and any(row.item for row in view.objects.rows(snapshot.rows)):
             update["advice"] = (
-                f"{listing(absent)} is missing. Restore it or, where items may not enter git, "
-                "check all the rest."
+                f"This checkout lacks {lacking}. Restore what is missing or, where it may not "
+                "enter git, check all the rest."
             )
             update["next"] = f"kappaloop check {view.name} --without-items"
     return answer.model_copy(update=update)

@@ -1,35 +1,29 @@
 """`confirm`: one look at the holdout, and the certificate if it passes."""
 
-import math
 from collections.abc import Sequence
 
 from kappaloop.diagnosis.deferral import offer
 from kappaloop.errors import Refused
-from kappaloop.loop.coverage import among_kept
-from kappaloop.loop.gate import bar_of, measure, to_pairs
+from kappaloop.loop.gate import measure
 from kappaloop.loop.looks import History, Look, Mark, answers_rewritten, spent_by_failures
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.policy import FAILED_LOOKS, FAIR_CHANCE
-from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, as_stored, on
-from kappaloop.loop.scoring import chance_of_look
+from kappaloop.loop.rows import HOLDOUT, Row, as_stored, on
 from kappaloop.loop.states import Outcome
 from kappaloop.loop.waivers import still_apply
-from kappaloop.loop.wording import count
 from kappaloop.record.events import Confirmed
 from kappaloop.session.certificate import certify
 from kappaloop.session.dealt import dealt_if_edited
 from kappaloop.session.hints import how_to_improve
 from kappaloop.session.holdout import place, retire, spend, spent_refusal
-from kappaloop.session.judging import judged, recall
+from kappaloop.session.judging import judged
 from kappaloop.session.raters import check_raters, log_raters_failed
+from kappaloop.session.shortfall import shortfall, ways_on
 from kappaloop.session.step import Step
 from kappaloop.session.swaps import baseline, void
 from kappaloop.session.versions import notice, take_snapshot
-from kappaloop.stats.power import chance_to_pass, groups_needed, perfect_score_needs
 from kappaloop.steps.results import StepFindings
-
-_MOST_LABELS = 5_000
 
 
 def confirm(step: Step, *, anyway: bool = False) -> None:
@@ -47,7 +41,7 @@ def confirm(step: Step, *, anyway: bool = False) -> None:
         raise spent_refusal(step, rows, step.standing.spent.reason)
     basis = _basis(step, rows)
     earlier = next((k for k in past.looks if k.in_trail and k.mark.basis == basis), None)
-    chance = None if earlier else _require_chance(step, recall(step, rows), anyway)
+    chance = None if earlier else _require_chance(step, rows, anyway)
     rows = judged(step, rows, HOLDOUT)
     holdout = on(HOLDOUT, rows)
     judges = step.dimension.setup.scopes(step.standing)
@@ -105,49 +99,21 @@ def _basis(step: Step, rows: Sequence[Row]) -> str:
 
 def _require_chance(step: Step, rows: Sequence[Row], anyway: bool) -> float | None:
     """The chance of passing, from calibration. A look that is all but lost is refused."""
-    config = step.dimension.config
-    bar, share = bar_of(config), config.gate.holdout_share
-    # The forecast must not read the holdout's verdicts, so it never gets them.
-    holdout = to_pairs(config, [row._replace(verdict=row.gold) for row in on(HOLDOUT, rows)])
-    size = len(holdout.gold) / holdout.groups if holdout.groups else 1
-
-    def labels_for(groups: int) -> str:
-        return f"about {count(math.ceil(groups * size / share), 'more labelled item')}"
-
-    missing = perfect_score_needs(holdout, bar) if holdout.groups else config.gate.min_items
-    if missing:
-        present = set(holdout.gold.tolist())
-        absent = [repr(label) for i, label in enumerate(config.labels) if i not in present]
-        kinds = f", some of them {' and '.join(absent)}" if absent and len(present) < 2 else ""
-        raise Refused(
-            f"even a perfect score would fail on this holdout of {count(holdout.groups, 'group')}: "
-            f"it is {missing:,} short. Add {labels_for(missing)} to gold{kinds}."
-        )
-    tuned = [row for row in on(CALIBRATION, rows) if row.verdict is not None]
-    if not tuned:
-        return None
-    calibration = to_pairs(config, tuned)
-    if config.form.deferral:
-        chance = round(chance_of_look(config, tuned, holdout.groups), 3)
-    else:
-        chance = round(chance_to_pass(calibration, holdout, bar), 3)
-    step.findings.append(StepFindings(chance=chance))
-    if chance < FAIR_CHANCE and not anyway:
-        needed = groups_needed(calibration, bar_of(among_kept(config, tuned))) or 0
-        short = math.ceil(needed * len(tuned) / max(len(calibration.gold), 1)) - holdout.groups
-        more = (
-            f"Add {labels_for(short)} to gold for an 80% chance."
-            if 0 < short * size / share <= _MOST_LABELS
-            else "The judge is too close to the bar for more labels to be worth their cost."
-        )
+    short = shortfall(step, rows)
+    if short.hopeless:
+        raise Refused(f"{short.problem}. {ways_on(step, short)}")
+    if short.chance is not None:
+        step.findings.append(StepFindings(chance=short.chance))
+    if short.refuses and not anyway:
+        ways = ways_on(step, short)
         if deferring := offer(step):
-            more = f"{deferring.sentence} {more}"
+            ways = f"{deferring.sentence} {ways}"
         raise Refused(
-            f"going by calibration, this look has a {chance:.0%} chance of passing, and "
-            f"{FAILED_LOOKS} failed looks spend the holdout. {more} {how_to_improve(step.name)} "
-            f"Or look now with `kappaloop confirm {step.name} --anyway`."
+            f"{short.problem}, and {FAILED_LOOKS} failed looks spend the holdout. "
+            f"{ways} {how_to_improve(step.name)} Or look now with "
+            f"`kappaloop confirm {step.name} --anyway`."
         )
-    return chance
+    return short.chance
 
 
 def _count_failure(step: Step, holdout: Sequence[Row], past: History) -> None:

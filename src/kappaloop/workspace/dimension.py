@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -44,11 +45,16 @@ class Setup(Stored):
             return self.config.inputs
         return Prompt(self.prompt or "").placeholders
 
+    @property
+    def seen(self) -> list[list[str] | None]:
+        """What the config says that the judge is shown. It counts as part of the task."""
+        return [self.config.inputs and sorted(self.config.inputs), self.config.images]
+
     def parts(self) -> dict[str, str]:
         """A fingerprint for each thing that can be varied. Defaults are left out of them, so
         that a key added by a later release voids no certificate."""
         config, judge = self.config, self.config.judge
-        seen = [config.inputs and sorted(config.inputs), config.images]
+        seen = self.seen
         parts: dict[str, object] = {
             "model": [judge.model, judge.base_url, judge.recorded],
             "settings": judge.settings,
@@ -203,6 +209,17 @@ class Dimension:
         """What a verdict on this item depends on, apart from the judge."""
         return self.content(item) or fingerprint([item.id, self.digest(item)])
 
+    def lacks_image(self, item: Item) -> bool:
+        """Whether an input reads as the path of an image that is not there."""
+        named = self.config.images
+        for name in self.inputs if named is None else named:
+            value = item.fields.get(name)
+            if isinstance(value, str) and value and (named or _IMAGE_PATH.fullmatch(value)):
+                path = inside(self.root, value)
+                if path and not os.path.isfile(path):  # noqa: PTH113  Text may be too long a name.
+                    return True
+        return False
+
     def _value(self, item: Item, name: str) -> str | Image:
         value = item.fields[name]
         if not isinstance(value, str):
@@ -224,7 +241,8 @@ class Dimension:
         if path is None or not path.is_file():
             raise item.error(
                 f"{name!r} looks like an image's path, but names no file inside the workspace. "
-                f"Correct it or, if it is text, set `images = []` in configs/{self.name}.toml."
+                "Restore the file or correct the path. If it is text and no path, set "
+                f"`images = []` in configs/{self.name}.toml."
             )
         if path.stat().st_size > MAX_IMAGE_BYTES:
             raise item.error(f"the image is over {MAX_IMAGE_BYTES >> 20} MB. Scale it down.")

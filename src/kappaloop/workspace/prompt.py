@@ -8,6 +8,8 @@ PLACEHOLDER = re.compile(r"\{\{\s*([^{}\s](?:[^{}\n]*[^{}\s])?)\s*\}\}")
 UNWRITTEN_RUBRIC = "Say here what earns each label, in the words that your raters go by:"
 """How a new dimension's rubric starts."""
 _HEADING = re.compile(r"#[ \t]+(role|rubric|examples|task)[ \t:#]*", re.IGNORECASE)
+_ANY_HEADING = re.compile(r"(#{1,6})[ \t]+(.*\S)\s*")
+_UNDERLINE = re.compile(r"={3,}\s*")
 
 
 @dataclass(frozen=True)
@@ -40,3 +42,39 @@ class Prompt:
             else:
                 lines[current].append(line)
         return {name: "\n".join(body).strip() for name, body in lines.items()}
+
+    def edited_since(self, old: "Prompt") -> dict[str, list[str]]:
+        """For each section, what differs in it. Any other top-level heading counts by itself."""
+        before, after = old._blocks(), self._blocks()
+        edited = [key for key, body in after.items() if before.get(key) != body]
+        # A heading that went where another came is one section under a new name.
+        added = sum(key not in before for key in edited)
+        edited += [key for key in before if key not in after][added:]
+        found: dict[str, list[str]] = {}
+        for section, title in edited:
+            found.setdefault(section, []).append(f"section {title!r}" if title else section)
+        return found
+
+    def _blocks(self) -> dict[tuple[str, str], str]:
+        """The text under each top-level heading, by the section that holds it and its title."""
+        lines, known = self.text.split("\n"), self.headings
+        titles: dict[int, tuple[int, str]] = {}
+        fenced = False
+        for index, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=True)):
+            fenced ^= line.lstrip().startswith("```")
+            if not fenced and (heading := _ANY_HEADING.fullmatch(line)):
+                titles[index] = len(heading[1]), heading[2].rstrip(" \t:#")
+            elif not fenced and line.strip() and _UNDERLINE.fullmatch(following):
+                titles[index] = 1, line.strip()
+        top = min((level for level, _ in titles.values()), default=1)
+        key = "task", ""
+        blocks: dict[tuple[str, str], list[str]] = {(name, ""): [] for name in SECTIONS}
+        for index, line in enumerate(lines):
+            if index in known:
+                key = known[index], ""
+            elif index in titles and titles[index][0] == top:
+                key = key[0], titles[index][1]
+                blocks.setdefault(key, [])
+            else:
+                blocks[key].append(line)
+        return {key: "\n".join(body).strip() for key, body in blocks.items()}
