@@ -71,6 +71,32 @@ def test_a_month(tmp_path, diary):
 
 
 @pytest.mark.slow
+def test_a_dimension_that_only_records_fails_no_job(tmp_path):
+    hub, bench = start(tmp_path)
+    tone = Bench(bench.root, "tone")
+    tone.made = bench.made
+    tone.add(40, 15, split="calibration")
+    hub.push()
+    assert hub.run("check").failed == []
+    assert hub.run("monthly", "main").failed == [] and hub.posts == []
+
+
+def test_a_lost_certificate_counts_under_any_name(frozen):
+    Bench(frozen.root, "tone")
+    frozen.run("check", code=1)
+    assert list(frozen.run("check", "--once-certified", "--json", code=0).json["dimensions"]) == [
+        "quality"
+    ]
+    assert "only records" in frozen.run("run", "tone", "--once-certified", code=0).err
+    frozen.edit_prompt()
+    frozen.run("fix", "--why", "A clearer rule.", code=0)
+    frozen.run("check", "--once-certified", code=1)
+    frozen.config.rename(frozen.config.with_stem("worth"))
+    frozen.labels.write_text(frozen.labels.read_text().replace("quality", "worth"))
+    assert "worth: calibrate" in frozen.run("check", "--once-certified", code=1).out
+
+
+@pytest.mark.slow
 def test_a_year(tmp_path, diary):
     diary.on("01-06")
     hub, bench = start(tmp_path, "evals/judges")

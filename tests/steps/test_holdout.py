@@ -113,7 +113,7 @@ def test_a_look_that_a_perfect_score_would_fail_is_always_refused(bench):
     bench.add(60, split="calibration")
     bench.add(30, split="holdout")
     bench.run("calibrate", code=0)
-    assert "20 short" in bench.run("confirm", "--anyway", code=2).err
+    assert "Add 40 more labelled items" in bench.run("confirm", "--anyway", code=2).err
     bench.add(40)
     bench.run("confirm", code=0)
 

@@ -145,8 +145,18 @@ class Workspace:
 
     # Steps
 
-    def split(self, *dimensions: str, renew: bool = False) -> steps.results.StepResult:
-        """Deal new items to calibration and holdout. `renew` replaces a spent holdout."""
+    def split(
+        self, *dimensions: str, renew: bool = False, open: bool = False
+    ) -> steps.results.StepResult:
+        """Deal new items to calibration and holdout. `renew` replaces a spent holdout.
+
+        `open` moves the holdout to calibration, which cannot be undone.
+        """
+        if open and renew:
+            raise InputError("--renew makes a new holdout, and --open gives it up. Choose one.")
+        if open:
+            opening = partial(steps.open_holdout.open_holdout, named=dimensions)
+            return self._take(dimensions, "split", opening, applies=steps.open_holdout.applies)
         action = partial(steps.split.split, renew=renew)
         applies = partial(steps.split.applies, renew=renew)
         return self._take(dimensions, "split", action, applies=applies)

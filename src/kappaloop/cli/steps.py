@@ -1,5 +1,6 @@
 """The steps of the loop, and `run`."""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -15,9 +16,14 @@ from kappaloop.cli.shared import (
     print_error,
     workspace,
 )
+from kappaloop.errors import Refused
 
 app = typer.Typer()
 STEPS = "Steps"
+_OPENING = (
+    "Opening a holdout cannot be undone. Its items can never be held out again,\n"
+    "and a certificate that rests on them is void."
+)
 
 SameVerdicts = Annotated[
     bool,
@@ -61,10 +67,19 @@ def split(
     ctx: typer.Context,
     dimensions: Dimensions = None,
     renew: Annotated[bool, typer.Option("--renew", help="Replace a spent holdout.")] = False,
+    open_: Annotated[
+        bool,
+        typer.Option("--open", help="Move the holdout to calibration. It cannot be undone."),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Deal new items to calibration and holdout."""
-    finish_status(ctx, workspace(ctx).split(*dimensions or (), renew=renew), as_json)
+    if open_:
+        typer.echo(_OPENING, err=True)
+        if sys.stdin.isatty() and not typer.confirm("Open it?", err=True):
+            raise Refused("the holdout was not opened.")
+    result = workspace(ctx).split(*dimensions or (), renew=renew, open=open_)
+    finish_status(ctx, result, as_json)
 
 
 def _calibration(name: str, summary: str) -> None:

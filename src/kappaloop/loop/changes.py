@@ -65,11 +65,20 @@ def compare(
     return Changes(sorted(names, key=order.index), len(current), relabelled, toward_judge)
 
 
-def variables(changes: Changes, *, rubric_cause: bool, looked: bool) -> list[str]:
-    """The variables that a fix changed. Refuses a fix that changed none."""
+def variables(
+    changes: Changes, sections: Mapping[str, Sequence[str]], *, rubric_cause: bool, looked: bool
+) -> list[str]:
+    """The variables that a fix changed. Refuses a fix that changed none.
+
+    `sections` has, for a part of the prompt, what was edited in it: each heading is a variable.
+    """
     gold = {"items": "labels", "split": "labels"}
     found = list(dict.fromkeys(gold.get(n, n) for n in changes.names if n != "verdicts"))
-    if "labels" in found and ("rubric" in found or (rubric_cause and "prompt" in found)):
+    found = list(dict.fromkeys(own for name in found for own in sections.get(name) or [name]))
+    # A prompt kept elsewhere, or a section under a heading of the user's own, may be the rubric.
+    unnamed = {"prompt", *(own for edited in sections.values() for own in edited)}
+    unnamed -= set(PROMPT_PARTS[:4])
+    if "labels" in found and ("rubric" in found or (rubric_cause and unnamed & set(found))):
         found.remove("labels")
     if found:
         return found

@@ -96,7 +96,10 @@ class Standing(Model):
     joined: tuple[SampleRef, ...] = ()
     """The failed samples that are now calibration items."""
     swaps: tuple[str, ...] = ()
-    """When the model behind the id was found to have changed. Earlier verdicts are void."""
+    """When the model behind the id was found to have changed. Earlier verdicts are void.
+
+    Where it was one member of a panel, its fingerprint follows, and only its verdicts are.
+    """
     weights: dict[str, float] = {}
     """What the latest calibration gave each member of a weighted panel."""
     waivers: tuple[Waiver, ...] = later_field(())
@@ -111,10 +114,12 @@ class Standing(Model):
     @property
     def scope(self) -> str:
         """Verdicts given within one scope are by one judge, and are never asked for twice."""
-        return self.scope_of(self.judge)
+        return fingerprint([self.judge, self.swaps])
 
     def scope_of(self, judge: str | None) -> str:
-        return fingerprint([judge, self.swaps])
+        """A source's scope, which another member's swap leaves as it is."""
+        own = [swap for swap in self.swaps if swap.partition(" ")[2] in ("", judge)]
+        return fingerprint([judge, own])
 
     def stamp(self, judge: str) -> str:
         """The fingerprint on a judge's verdicts. Under other fitted values it is another judge."""

@@ -57,6 +57,10 @@ class Record:
 
     def looks(self, *, skip_broken: bool = False) -> list[Look]:
         """Every mark in any trail, and those that only the database remembers."""
+        known = self.looks_in_trails(skip_broken=skip_broken)
+        return known + self.database.looks(excluding={look.entry for look in known})
+
+    def looks_in_trails(self, *, skip_broken: bool = False) -> list[Look]:
         known = []
         for trail in self.trails():
             with suppress(*[BrokenRecord] * skip_broken):
@@ -65,7 +69,7 @@ class Record:
                     for entry in trail.entries
                     if (mark := mark_of(entry, self.objects))
                 ]
-        return known + self.database.looks(excluding={look.entry for look in known})
+        return known
 
     def round(self, name: str) -> Round | None:
         """A dimension's latest round of labels."""

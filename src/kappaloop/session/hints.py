@@ -5,14 +5,22 @@ from pathlib import Path
 from shlex import quote
 
 from kappaloop import loop, session
-from kappaloop.errors import InputError
+from kappaloop.errors import InputError, KappaloopError
 from kappaloop.loop.causes import ADVICE, FOR_PROGRAM
 from kappaloop.loop.changes import PROMPT_PARTS
 from kappaloop.loop.measurement import Measurement
-from kappaloop.loop.policy import SAMPLE_ITEMS, Policy
+from kappaloop.loop.policy import SAMPLE_ITEMS
 from kappaloop.loop.rows import CALIBRATION, RESERVED, SAMPLE, count_groups, on
 from kappaloop.loop.wording import count, listing
 from kappaloop.session.as_drawn import filling
+from kappaloop.session.cautions import (
+    WHY,
+    before_edit,
+    before_look,
+    idle_share,
+    recorded_past,
+    spending_edit,
+)
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.next_split import as_dealt
 from kappaloop.session.rounds import round_hint
@@ -26,12 +34,23 @@ from kappaloop.session.samples import (
 )
 from kappaloop.workspace.gold import GOLD
 
-WHY = "WHAT YOU CHANGED AND WHY"
 _ANY_FIX = "Change one thing: a section of the prompt, the model, its settings or the labels."
 _MEASURING = ("calibrate", "recalibrate", "confirm")
 
 
 def hint(view: DimensionView, *, thorough: bool) -> tuple[str, str]:
+    if view.due not in (*_MEASURING, "fix"):
+        return _due(view, thorough)
+    if (past := recorded_past(view)).spent_by_edit:
+        return spending_edit(view.name, past)
+    advice, command = _due(view, thorough)
+    sentences = [advice, before_edit(past) if view.due == "fix" else before_look(view, past)]
+    with suppress(KappaloopError):  # The step itself names what cannot be read.
+        sentences.insert(0, idle_share(view))
+    return " ".join(filter(None, sentences)), command
+
+
+def _due(view: DimensionView, thorough: bool) -> tuple[str, str]:
     name, standing, due = view.name, view.standing, view.due
     if thorough and due in _MEASURING and (first := _round(view) or _ties(view, GOLD)):
         return first
@@ -42,7 +61,7 @@ def hint(view: DimensionView, *, thorough: bool) -> tuple[str, str]:
             return _monitoring(view, thorough)
         case "top-up":
             return _top_up(view, thorough)
-        case "confirm" if standing.spent:
+        case "confirm" if standing.spent and view.dimension.config.gate.holdout_share:
             return _renewal(view), f"kappaloop split --renew {name}"
         case "confirm" if instead := _instead_of_look(view):
             return instead
@@ -52,12 +71,21 @@ def hint(view: DimensionView, *, thorough: bool) -> tuple[str, str]:
     return "Revert the change, or measure it." * bool(view.unnoticed), f"kappaloop {due} {name}"
 
 
+def _short_of(view: DimensionView) -> "tuple[session.shortfall.Shortfall, str] | None":
+    """Why a look would be refused, and the ways on."""
+    with suppress(KappaloopError):  # The step itself names what cannot be read.
+        if (short := session.shortfall.shortfall(view)).refuses:
+            return short, f"{short.problem.capitalize()}. {session.shortfall.ways_on(view, short)}"
+    return None
+
+
 def _instead_of_look(view: DimensionView) -> tuple[str, str] | None:
     """What to do where `confirm` would be refused."""
-    name, short = view.name, session.shortfall.shortfall(view)
-    if not short.refuses:
+    if not (found := _short_of(view)):
         return None
-    advice = f"{short.problem.capitalize()}. {session.shortfall.ways_on(view, short)}"
+    name, (short, advice) = view.name, found
+    if short.hopeless and not (short.groups and short.items):
+        return advice, f"kappaloop confirm {name} --pool FILE"
     if not short.worth_labelling:
         return f"{advice} {how_to_improve(name)}", f"kappaloop attribute {name} --show"
     if view.workspace.gold(name).unlabelled:
@@ -117,11 +145,6 @@ def with_offer(view: DimensionView, advice: str) -> str:
     return f"{advice} Or let `kappaloop suggest {view.name}` try edits to the prompt."
 
 
-def too_small_to_split(policy: Policy, groups: int) -> bool:
-    """Whether the holdout would be too small, where all of gold would not."""
-    return groups * policy.gate.holdout_share < policy.gate.min_items <= groups
-
-
 def _first(view: DimensionView) -> tuple[str, str]:
     name, config = view.name, view.dimension.config
     command, rows = f"kappaloop calibrate {name}", view.rows()
@@ -133,8 +156,9 @@ def _first(view: DimensionView) -> tuple[str, str]:
         return advice, command
     if files := empty_verdict_files(view, GOLD):
         return f"Put the judge's verdicts in {listing(files)} (id,label).", command
-    if not view.sides.side and too_small_to_split(config, count_groups(rows)):
-        return "Gold is small for two sides, and `split` says what can be done.", "kappaloop split"
+    # Once calibration is measured, the choice of another share is gone.
+    if config.gate.holdout_share and (found := _short_of(view)):
+        return found[1], command
     return "", command
 
 

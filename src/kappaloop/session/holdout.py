@@ -21,7 +21,9 @@ from kappaloop.loop.rows import (
 from kappaloop.loop.standing import Spent
 from kappaloop.loop.visibility import gives_away
 from kappaloop.loop.wording import count, listing
+from kappaloop.session.cautions import spending_edit
 from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.next_split import declared_for
 from kappaloop.session.step import Step
 
 
@@ -53,6 +55,9 @@ def place(step: Step, rows: Sequence[Row], *, assign: bool) -> Placement:
         _assign(step, rows, quoted, reserve=bool(past.spent))
         past = past_of_holdout()
     if past.spent and not standing.spent:
+        if past.spent_by_edit and not step.may_spend:
+            warning, command = spending_edit(step.name, past)
+            raise Refused(f"{warning[0].lower()}{warning[1:]} Next: {command}")
         spend(step, past.spent, [row for look in past.looks for row in look.rows])
     if sides.side:
         step.update(sides=step.objects.put_sides(sides))
@@ -62,7 +67,8 @@ def place(step: Step, rows: Sequence[Row], *, assign: bool) -> Placement:
         row._replace(side=QUOTED) if row.side == CALIBRATION and row.id in left_out else row
         for row in sides_.place(sides, rows, retired, spent)
     ]
-    if kept := sum(row.declared == HOLDOUT and row.side == CALIBRATION for row in placed):
+    kept = sum(row.declared == HOLDOUT and row.side == CALIBRATION for row in placed)
+    if kept and step.dimension.config.gate.holdout_share:
         step.notes.append(
             f"{count(kept, 'item')} whose `split` field says holdout had been open to view, and "
             "so stay in calibration."
@@ -150,8 +156,9 @@ def _assign(step: Step, rows: Sequence[Row], quoted: dict[str, list[str]], reser
         row._replace(declared=CALIBRATION) if row.id in examples and not row.declared else row
         for row in rows
     ]
+    share = 1 if reserve and step.sides.side and shares[0] else min(shares)
     try:
-        sides_.assign(step.sides, dealt, others, 1 if reserve and step.sides.side else min(shares))
+        sides_.assign(step.sides, declared_for(share, dealt), others, share)
     except sides_.Straddle as straddle:
         first, second = (step.items()[id_] for id_ in straddle.args)
         problem = (
@@ -159,7 +166,8 @@ def _assign(step: Step, rows: Sequence[Row], quoted: dict[str, list[str]], reser
             "or a quote in a prompt, put them on different sides. Give them the same side."
         )
         raise InputError.at(second.path, second.line, problem) from None
-    step.sides.share = step.sides.share or min(shares)
+    if step.sides.share is None:
+        step.sides.share = min(shares)
 
 
 def _require_unquoted(step: Step, quoted: dict[str, list[str]]) -> set[str]:

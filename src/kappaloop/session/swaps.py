@@ -4,6 +4,7 @@ The freeze measures how often the judge changes its own answers on a few dozen i
 ask the same items again, past the cache, and compare.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -17,7 +18,17 @@ from kappaloop.session.judging import ask_afresh
 from kappaloop.session.step import Step
 from kappaloop.session.versions import log_change
 from kappaloop.stats.repeatability import ITEMS, REPEATS, beyond_noise, passes
-from kappaloop.workspace.verdicts import Verdict, served_ids
+from kappaloop.workspace.verdicts import Verdict, served_as, served_ids
+
+
+@dataclass(frozen=True)
+class Swap:
+    evidence: str
+    sources: list[int]
+    """The places of the members that changed. Empty where none can be singled out."""
+
+    def __str__(self) -> str:
+        return self.evidence
 
 
 @dataclass(frozen=True)
@@ -25,7 +36,7 @@ class Baseline:
     repeatability: Repeatability | None
     served: list[str]
     served_fingerprints: list[str]
-    swapped: str | None = None
+    swapped: Swap | None = None
     """What shows that the model changed even between the look's verdicts and the freeze."""
 
 
@@ -38,29 +49,31 @@ def baseline(step: Step, holdout: Sequence[Row], earlier: Look | None) -> Baseli
             return Baseline(old.repeatability, old.served, old.served_fingerprints)
     items = step.items()
     first = step.judge_run().known([items[row.id] for row in holdout]).values()
-    flips, again = _ask_again(step, holdout, REPEATS)
+    flips, again, _ = _ask_again(step, holdout, REPEATS)
     fingerprints = sorted(served_ids(v.served_fingerprint for v in (*first, *again)))
     served = _served([*first, *again])
     noise = Repeatability(flips=flips, trials=len(again))
-    return Baseline(noise, served, fingerprints, other_model(_served(first), again))
+    return Baseline(noise, served, fingerprints, _served_swap(step, _served(first), again))
 
 
-def find_swap(step: Step) -> str | None:
+def find_swap(step: Step) -> Swap | None:
     """What shows that the certified model is no longer the one that answers, if anything."""
     certificate, snapshot = step.certificate, step.standing.snapshot
     if not (certificate and certificate.repeatability and snapshot):
         return None
     base = certificate.repeatability
     holdout = on(HOLDOUT, step.objects.rows(snapshot.rows))
-    flips, again = _ask_again(step, holdout, passes(base.flips, base.trials))
+    flips, again, changed = _ask_again(step, holdout, passes(base.flips, base.trials))
     compared = (
         f"{flips} of {len(again)} answers on frozen items changed, against {base.flips} of "
         f"{base.trials} at the freeze"
     )
-    if other := other_model(certificate.served, again):
-        return other
+    # The certificate has the panel's noise, and not each member's.
+    beyond = [i for i, n in changed.items() if beyond_noise(n, len(again), base.flips, base.trials)]
+    if other := _served_swap(step, certificate.served, again):
+        return Swap(other.evidence, sorted({*other.sources, *beyond}))
     if beyond_noise(flips, len(again), base.flips, base.trials):
-        return compared
+        return Swap(compared, beyond or list(changed))
     step.notes.append(f"No sign of a swapped model: {compared}.")
     # Providers change this with their own infrastructure, so it is told but does not void.
     reported = served_ids(verdict.served_fingerprint for verdict in again)
@@ -76,26 +89,52 @@ def other_model(certified: Sequence[str], verdicts: Iterable[Verdict]) -> str | 
     return None
 
 
-def void(step: Step, evidence: str) -> None:
-    """Another model answers now, so neither the certificate nor any earlier verdict is its."""
-    for source in step.dimension.setup.sources:
-        step.workspace.record.database.cache(
-            step.standing.scope_of(source.judge_fingerprint)
-        ).clear()
-    step.update(swaps=(*step.standing.swaps, step.workspace.now.isoformat()))
-    log_change(step, f"the served model changed: {evidence}", Changed(changed=["served model"]))
+def void(step: Step, swap: Swap) -> None:
+    """Another model answers now, so neither the certificate nor its earlier verdicts are its."""
+    sources, now = step.dimension.setup.sources, step.workspace.now.isoformat()
+    names = step.dimension.config.judge.names
+    members = swap.sources if names else []
+    judges = [sources[index].judge_fingerprint for index in members or range(len(sources))]
+    for judge in judges:
+        step.workspace.record.database.cache(step.standing.scope_of(judge)).clear()
+    found = [f"{now} {judge}" for judge in judges] if members else [now]
+    step.update(swaps=(*step.standing.swaps, *found))
+    if members and len(members) < len(names):
+        whose = listing(names[index] for index in members)
+        step.notes.append(f"The verdicts of {whose} are void. The other members' stand.")
+    log_change(step, f"the served model changed: {swap}", Changed(changed=["served model"]))
+
+
+def _served_swap(step: Step, certified: Sequence[str], again: Sequence[Verdict]) -> Swap | None:
+    if not (evidence := other_model(certified, again)):
+        return None
+    names = step.dimension.config.judge.names
+    members = {
+        index
+        for verdict in again
+        for index, own in enumerate(verdict.members)
+        if own.served and served_as(names[index], own) not in certified
+    }
+    return Swap(evidence, sorted(members))
 
 
 def _served(verdicts: Iterable[Verdict]) -> list[str]:
     return sorted(served_ids(verdict.served for verdict in verdicts))
 
 
-def _ask_again(step: Step, holdout: Sequence[Row], times: int) -> tuple[int, list[Verdict]]:
+def _ask_again(
+    step: Step, holdout: Sequence[Row], times: int
+) -> tuple[int, list[Verdict], Counter[int]]:
+    """How many verdicts changed, the new ones, and how many votes of each member changed."""
     distinct = {row.content or row.id: row for row in holdout}
     rows = [distinct[key] for key in sorted(distinct, key=fingerprint)[:ITEMS]]
-    flips, verdicts = 0, list[Verdict]()
+    flips, verdicts, changed = 0, list[Verdict](), Counter[int]()
     for _ in range(times):
         again = ask_afresh(step, rows)
         flips += sum(again[row.id].outcome != row.verdict for row in rows)
         verdicts += again.values()
-    return flips, verdicts
+        for row in rows:
+            own = again[row.id]
+            votes = zip(row.votes, own.said or own.votes, strict=False)
+            changed.update(index for index, (was, now) in enumerate(votes) if was != now)
+    return flips, verdicts, changed

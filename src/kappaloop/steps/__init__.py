@@ -5,6 +5,16 @@ from typing import TYPE_CHECKING
 from kappaloop.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from kappaloop.steps import attribute, calibrate, confirm, fix, monitor, results, run, split  # noqa: F401
+    from kappaloop.steps import (  # noqa: F401
+        attribute,
+        calibrate,
+        confirm,
+        fix,
+        monitor,
+        open_holdout,
+        results,
+        run,
+        split,
+    )
 else:
     __getattr__ = on_first_use(__name__)

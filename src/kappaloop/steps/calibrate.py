@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from kappaloop.diagnosis.diff import since_last
 from kappaloop.errors import Refused
 from kappaloop.loop.gate import measure
-from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, count_groups, on
+from kappaloop.loop.rows import CALIBRATION, Row
 from kappaloop.loop.samples import answered_otherwise, lost_from
 from kappaloop.loop.states import StepName
 from kappaloop.loop.wording import count, listing
@@ -56,12 +56,6 @@ def _measure(step: Step, name: StepName) -> None:
     found = measure(config, rows, CALIBRATION, must_hold)
     evidence = take_snapshot(step, rows)
     step.update(measured=evidence)
-    groups = count_groups(on(HOLDOUT, rows))
-    if groups < config.gate.min_items and not step.standing.spent:
-        step.notes.append(
-            f"The holdout has {count(groups, 'group')}, and `confirm` will need "
-            f"{config.gate.min_items}. Add labelled items to gold."
-        )
     step.log(
         name,
         "passed" if found.passed else "failed",

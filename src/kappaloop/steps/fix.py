@@ -5,22 +5,23 @@ from kappaloop.loop.changes import PROMPT_PARTS, require_one, variables
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.states import State
 from kappaloop.loop.wording import count, listing
-from kappaloop.record.events import Fixed
+from kappaloop.record.events import Dealt, Fixed
+from kappaloop.session.cautions import WHY, recorded_past
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.hints import WHY
 from kappaloop.session.history import pending_rules, tried
 from kappaloop.session.holdout import place
-from kappaloop.session.step import Step
+from kappaloop.session.step import Step, not_due
 from kappaloop.session.verdict_files import require_own_verdicts
 from kappaloop.session.versions import change_details, log_change, take_snapshot
 from kappaloop.steps.results import StepFindings
 from kappaloop.workspace.dimension import Setup
+from kappaloop.workspace.prompt import Prompt
 
 
 def applies(view: DimensionView) -> bool:
     """Among several dimensions, `fix` takes those whose files were edited."""
     if view.standing.state != State.FIX:
-        return bool(view.unnoticed)
+        return bool(view.unnoticed) or recorded_past(view).spent_by_edit
     changes = view.changes()
     return bool(changes.names or changes.new_items)
 
@@ -31,12 +32,15 @@ def fix(step: Step, why: str, *, several: bool = False) -> None:
     if why.strip(' "…').upper() in ("", WHY):
         raise InputError("--why needs your own words, which the trail keeps. Say what you changed.")
     certified_or_measured = bool(step.unnoticed)
-    if not certified_or_measured:
-        step.require("fix")
+    step.may_spend = True
+    if not (certified_or_measured or step.machine.allows("fix")):
+        _accept_spending(step, why)
+        return
     changes, placement = step.changes(), place(step, step.rows(), assign=False)
     # The rule on verdict files guards a failed look. An edit that voids a pass just costs a look.
     looked = placement.past.taken > 0 and not certified_or_measured
-    found = variables(changes, rubric_cause="rubric" in step.standing.causes, looked=looked)
+    rubric_cause, sections = "rubric" in step.standing.causes, _edited_sections(step)
+    found = variables(changes, sections, rubric_cause=rubric_cause, looked=looked)
     if not several:
         require_one(found)
     _require_raters_helped(step, changes.names, changes.new_items)
@@ -69,6 +73,26 @@ def fix(step: Step, why: str, *, several: bool = False) -> None:
         log_change(step, summary, details, why=why)
     else:
         step.log("fix", "recorded", summary, details, why=why)
+
+
+def _edited_sections(step: Step) -> dict[str, list[str]]:
+    assert step.standing.snapshot
+    old, new = step.objects.get(Setup, step.standing.snapshot.setup), step.dimension.setup
+    if old.prompt is None or new.prompt is None:
+        return {}
+    edited = Prompt(new.prompt).edited_since(Prompt(old.prompt))
+    if old.seen != new.seen:
+        edited["task"] = list(dict.fromkeys([*edited.get("task", ()), "task"]))
+    return edited
+
+
+def _accept_spending(step: Step, why: str) -> None:
+    """Where no fix is due, the one thing to record is an edit that spends the holdout."""
+    refusal, before = not_due(step, "fix"), step.standing.spent
+    past = place(step, step.rows(), assign=False).past
+    if before or not past.spent_by_edit:
+        raise refusal
+    step.log("split", "recorded", f"the holdout is spent: {past.spent}", Dealt(), why=why)
 
 
 def _require_raters_helped(step: Step, changed: list[str], new_items: int) -> None:

@@ -3,13 +3,13 @@
 from collections import Counter
 
 from kappaloop.errors import Refused
-from kappaloop.loop.rows import CALIBRATION, HOLDOUT, RESERVED, count_groups, on
+from kappaloop.loop.rows import CALIBRATION, RESERVED, count_groups, on
 from kappaloop.loop.sides import Sides
-from kappaloop.loop.states import WATCHED, State
+from kappaloop.loop.states import WATCHED
 from kappaloop.record.events import Changed, Dealt
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.hints import too_small_to_split
 from kappaloop.session.holdout import place, retire, spent_refusal
+from kappaloop.session.next_split import may_redraw
 from kappaloop.session.raters import check_raters
 from kappaloop.session.step import Step
 from kappaloop.session.versions import log_change, notice, stored_gold, take_snapshot
@@ -39,13 +39,6 @@ def split(step: Step, *, renew: bool = False) -> None:
         )
     sizes = Counter(row.side for row in placed)
     summary = ", ".join(f"{size:,} {side}" for side, size in sorted(sizes.items()))
-    if _unused(step) and too_small_to_split(config, count_groups(rows)):
-        step.notes.append(
-            f"The holdout has {count_groups(on(HOLDOUT, placed))} groups and needs "
-            f"{config.gate.min_items}. Label more items or, if the judge was not tuned on these, "
-            f"set `holdout_share = 1` under [gate] in configs/{step.name}.toml before `calibrate`: "
-            "`confirm` then gets one look at them all."
-        )
     if step.standing == before:
         step.notes.append(f"Every item has its side already: {summary}.")
         return
@@ -62,14 +55,5 @@ def split(step: Step, *, renew: bool = False) -> None:
 
 def redraw_if_unused(step: Step) -> None:
     """A split that nothing has been measured on may be drawn again at another share."""
-    if step.sides.side and _unused(step):
-        shares = (
-            step.workspace.dimension(name).config.gate.holdout_share
-            for name in step.workspace.names
-        )
-        if step.sides.share != step.dimension.config.gate.holdout_share == min(shares):
-            step.sides = Sides(epoch=step.sides.epoch + 1)
-
-
-def _unused(step: Step) -> bool:
-    return all(trail.standing.state == State.CALIBRATE for trail in step.workspace.record.trails())
+    if may_redraw(step):
+        step.sides = Sides(epoch=step.sides.epoch + 1)
