@@ -6,7 +6,7 @@ import pytest
 from fake_judge import fake_judge  # noqa: F401
 from workbench import Bench
 
-_OURS = ("KAPPALOOP_", "OPENAI_", "ANTHROPIC_", "OPENROUTER_")
+_OURS = ("KAPPALOOP_", "OPENAI_", "ANTHROPIC_", "OPENROUTER_", "AZURE_", "AWS_", "CLOUD", "GOOGLE_")
 
 # The tests already use every core, and idle BLAS threads spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -32,6 +32,9 @@ def clean_environment(monkeypatch):
     for name in list(os.environ):
         if name.startswith(_OURS) and not name.startswith("KAPPALOOP_TEST_"):
             monkeypatch.delenv(name)
+    # The clouds' libraries would otherwise look for credentials at a metadata address.
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("NO_GCE_CHECK", "true")
     monkeypatch.setenv("KAPPALOOP_ACTOR", "tester")
 
 

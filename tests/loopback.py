@@ -23,6 +23,7 @@ KEYS = {
     "ANTHROPIC_API_KEY": "loopback-anthropic-key",
 }
 FAULTS = (429, 500, 503, 529, "hang", "drop", "error-in-200")
+_CALLS = re.compile(r"/chat/completions(\?.*)?$|/v1/messages$|/invoke$|:rawPredict$")
 _FENCE = re.compile(r'<(data-\w+) name="([^"]*)">\n(.*?)\n</\1>', re.DOTALL)
 
 
@@ -83,6 +84,7 @@ class Loopback:
         self.usage = (100, 20)  # None reports no token counts
         self.cache_read = 0  # How many of the input tokens the provider had cached
         self.routes = {}  # Further paths, each with a function from the request's body to an Http
+        self.batches = None  # A batch_server.Batches, which takes the paths of the batch APIs
         self.calls = []
         self.most_at_once = self._at_once = 0
         self._lock, self._closing = threading.Lock(), threading.Event()
@@ -156,8 +158,9 @@ class Loopback:
         if isinstance(said, Http):
             return said
         said = said if isinstance(said, Says) else Says(said)
-        body = {"id": "reply-1", "model": self.served or call.body["model"]}
-        if call.path.endswith("/messages"):
+        body = {"id": "reply-1", "model": self.served or call.body.get("model", "claude")}
+        anthropic = "/chat/completions" not in call.path
+        if anthropic:
             counts = ("input_tokens", "output_tokens")
             body |= {"type": "message", "role": "assistant", "stop_reason": said.stop or "end_turn"}
             body["content"] = [{"type": "text", "text": said.text}]
@@ -170,7 +173,7 @@ class Loopback:
             ]
         if self.usage:
             body["usage"] = dict(zip(counts, self.usage, strict=True))
-        if self.cache_read and call.path.endswith("/messages"):
+        if self.cache_read and anthropic:
             body["usage"]["input_tokens"] -= self.cache_read
             body["usage"]["cache_read_input_tokens"] = self.cache_read
         elif self.cache_read:
@@ -193,17 +196,25 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             super().handle()
 
+    def do_GET(self):
+        self.do_POST()
+
+    def do_DELETE(self):
+        self.do_POST()
+
     def do_POST(self):
-        loopback, length = self.server.loopback, int(self.headers["content-length"])
+        loopback, length = self.server.loopback, int(self.headers.get("content-length", 0))
         data = self.rfile.read(length)
         if len(data) < length or loopback._closing.is_set():
             response = "drop"
         elif self.path in loopback.routes:
             response = loopback.routes[self.path](json.loads(data))
-        elif self.path not in ("/v1/chat/completions", "/v1/messages"):
+        elif loopback.batches and re.search("/batches|/files", self.path):
+            response = loopback.batches.respond(self.command, self.path, self.headers, data)
+        elif not _CALLS.search(self.path):
             response = Http(404, "Not found")
         else:
-            response = loopback._respond(self._call(json.loads(data)))
+            response = loopback._respond(read_call(self.path, self.headers, json.loads(data)))
         if isinstance(response, Http):
             self._send(response)
             return
@@ -225,20 +236,19 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    def _call(self, body):
-        call = Call(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
-        for message in body["messages"]:
-            content = message["content"]
-            for part in (
-                [{"type": "text", "text": content}] if isinstance(content, str) else content
-            ):
-                if part["type"] == "text":
-                    call.text += part["text"]
-                    continue
-                if part["type"] == "image":
-                    kind, data = part["source"]["media_type"], part["source"]["data"]
-                else:
-                    kind, data = part["image_url"]["url"].removeprefix("data:").split(";base64,")
-                call.media_types.append(kind)
-                call.images.append(base64.b64decode(data))
-        return call
+
+def read_call(path, headers, body):
+    call = Call(path, {name.lower(): value for name, value in headers.items()}, body)
+    for message in body["messages"]:
+        content = message["content"]
+        for part in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+            if part["type"] == "text":
+                call.text += part["text"]
+                continue
+            if part["type"] == "image":
+                kind, data = part["source"]["media_type"], part["source"]["data"]
+            else:
+                kind, data = part["image_url"]["url"].removeprefix("data:").split(";base64,")
+            call.media_types.append(kind)
+            call.images.append(base64.b64decode(data))
+    return call

@@ -25,6 +25,10 @@ class Unfinished(KappaloopError):
     exit_code = 3
 
 
+class Waiting(Unfinished):
+    """Nothing failed, but the provider has yet to finish. The same command goes on from here."""
+
+
 class BrokenRecord(KappaloopError):
     """The trail, a lock file or an object is not what kappaloop wrote."""
 

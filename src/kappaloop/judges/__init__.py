@@ -6,6 +6,7 @@ from kappaloop.lazy import on_first_use
 
 if TYPE_CHECKING:
     from kappaloop.judges import (  # noqa: F401
+        batches,
         budget,
         calls,
         collect,
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
         providers,
         replies,
         request,
+        truncation,
     )
 else:
     __getattr__ = on_first_use(__name__)

@@ -23,8 +23,8 @@ class AskedJudge(SingleJudge):
     ) -> None:
         """Get a verdict on each item, and hand it to the collector under the item's key."""
 
-    def check(self, items: Iterable[Item]) -> None:
-        """Refuse, before the first call, an item that cannot be sent."""
+    def check(self, items: Iterable[Item], due: Iterable[Item]) -> None:
+        """Refuse, before the first call, an item that cannot be sent. `due` have no verdict."""
 
     def guess_tokens(self, item: Item) -> tuple[int, int]:
         return 0, 0
@@ -51,6 +51,10 @@ class AskedJudge(SingleJudge):
         for tokens in map(self.guess_tokens, due.values()):
             total.charge(*tokens, None if total.cost is None else price(self.config, *tokens))
 
+    def due(self, items: Sequence[Item], run: JudgeRun) -> dict[str, Item]:
+        """One item for each call that `ask` would make, by key."""
+        return self._plan(items, run)[2]
+
     def _plan(
         self, items: Sequence[Item], run: JudgeRun
     ) -> tuple[dict[str, str], dict[str, Verdict], dict[str, Item]]:
@@ -64,7 +68,7 @@ class AskedJudge(SingleJudge):
                 distinct.setdefault(keys[item.id], item)
         known = dict(cache.get(list(distinct))) if cache and distinct else {}
         due = {key: item for key, item in distinct.items() if key not in known}
-        self.check(due.values())
+        self.check(distinct.values(), due.values())
         return keys, known, due
 
     def _call(

@@ -7,6 +7,8 @@ from kappaloop import judges
 from kappaloop.errors import InputError, Refused
 from kappaloop.workspace.config import JudgeConfig
 
+BATCH_SHARE = 0.5
+"""What a call in a batch costs, as a share of the list price."""
 _ONE_TIER = 30_000
 """Input tokens up to which no model's price for a token changes."""
 

@@ -33,7 +33,7 @@ class Collector(Generic[T]):
 
     def run(self, work: Callable[[threading.Event], None]) -> None:
         """`work` calls `emit`, and winds down once the event that it is given is set."""
-        with _progress(self._title, self._total) as show:
+        with progress(self._title, self._total) as show:
             try:
                 threading.Thread(target=self._work, args=[work], daemon=True).start()
                 self._follow(show, self._title)
@@ -75,7 +75,7 @@ class Collector(Generic[T]):
 
 
 @contextmanager
-def _progress(title: str, total: int) -> Iterator[Callable[[int, str], None]]:
+def progress(title: str, total: int) -> Iterator[Callable[[int, str], None]]:
     if not (sys.stderr and sys.stderr.isatty()):
         yield lambda done, title: None
         return

@@ -16,6 +16,7 @@ from kappaloop.workspace.config import JudgeConfig
 
 OWN_KEY = "KAPPALOOP_API_KEY"
 _SECRET_VARIABLE = re.compile(r"(?:^|_)(?:KEY|TOKEN|SECRET|PASSWORD)$|^AWS_BEARER_TOKEN_")
+_HOLDS_KEY = re.compile(r"KEY|TOKEN|^KAPPALOOP_")
 _VERTEX_HOSTS = {"global": "aiplatform", "us": "aiplatform.us.rep", "eu": "aiplatform.eu.rep"}
 
 
@@ -57,8 +58,9 @@ def find_endpoint(judge: JudgeConfig) -> Endpoint:
     if provider in CLOUDS:
         return _in_cloud(provider, model)
     if judge.base_url is not None:
-        variable = OWN_KEY
-        url, key = judge.base_url, _key(variable)
+        variable = judge.key_variable or OWN_KEY
+        url = judge.base_url
+        key = _needed(judge.model, variable) if judge.key_variable else _key(variable)
     else:
         variable = f"{provider.upper()}_API_KEY"
         key = _needed(judge.model, variable)
@@ -103,7 +105,7 @@ def _in_cloud(provider: str, model: str) -> Endpoint:
 
 def _needed(model: str, variable: str) -> str:
     if not (value := _key(variable)):
-        what = "a key" if _SECRET_VARIABLE.search(variable) else "one more setting"
+        what = "a key" if _HOLDS_KEY.search(variable) else "one more setting"
         raise Unfinished(f"{model} needs {what}. Set the environment variable {variable}.")
     return value
 

@@ -8,6 +8,7 @@ from kappaloop import judges
 from kappaloop.judges.asked_judge import AskedJudge
 from kappaloop.judges.budget import Budget
 from kappaloop.judges.models import call_problems
+from kappaloop.judges.unsent_images import unsent_image
 from kappaloop.workspace.config import JudgeConfig
 from kappaloop.workspace.items import Item
 from kappaloop.workspace.scale import Scale
@@ -36,8 +37,11 @@ class ModelJudge(AskedJudge):
                 '`inputs = ["FIELD"]` at the top of the file.'
             )
 
-    def check(self, items: Iterable[Item]) -> None:
-        judges.images.check_images(self.dimension, items)
+    def check(self, items: Iterable[Item], due: Iterable[Item]) -> None:
+        # Release 0.1.0 cached verdicts on images that it had sent as text.
+        if error := unsent_image(self.dimension, items):
+            raise error
+        judges.images.check_images(self.dimension, due)
 
     def guess_tokens(self, item: Item) -> tuple[int, int]:
         return self.request(item).guess_tokens(self.config)

@@ -47,6 +47,8 @@ _RESERVED = re.compile(
 _SECRET = re.compile(
     r"(?:.*[-_])?(?:api[-_]?key|secret|password|authorization|(?:access|auth|api)[-_]token)"
 )
+# kappaloop's own secrets, for the database and the webhook, are URLs.
+_KEY_VARIABLE = re.compile(r"KAPPALOOP_[A-Z0-9_]+(?<!_URL)")
 
 
 def split_model(model: str) -> tuple[str, str]:
@@ -120,6 +122,14 @@ def secrets_in(judge: JudgeConfig) -> Iterator[str]:
         yield (
             "`base_url` may hold no user name, password or query, since configs are committed. "
             "Remove it, and put the key in the environment variable KAPPALOOP_API_KEY."
+        )
+    if judge.key_variable is not None and not (
+        judge.base_url and _KEY_VARIABLE.fullmatch(judge.key_variable)
+    ):
+        yield (
+            "`key_variable` names the environment variable that holds the key for `base_url`, and "
+            'needs both. Its name must start with KAPPALOOP_, such as "KAPPALOOP_GROQ_KEY", so '
+            "that no config can send another secret away. It may not end in _URL."
         )
     for key in _keys(judge.settings):
         if _SECRET.fullmatch(key.lower()):

@@ -24,8 +24,8 @@ _LOOKS = {
 }
 
 
-class Outage(Unfinished):
-    """Nine in ten of a run's calls were unanswered."""
+class NotKept(Unfinished):
+    """Replies came, but are no verdicts of this judge, as in an outage."""
 
 
 class NewVerdicts:
@@ -43,7 +43,7 @@ class NewVerdicts:
         pass
 
     def __exit__(self, *_: object) -> None:
-        """However the run ended, keep what is sound. Raises Outage."""
+        """However the run ended, keep what is sound. Raises NotKept."""
         if self._is_outage():
             raise self._outage() from None
         cut_short = len(self.verdicts) < FEWEST_CALLS <= self._planned
@@ -53,7 +53,7 @@ class NewVerdicts:
             self._save(self._waiting)
 
     def add(self, verdicts: Mapping[str, Verdict]) -> None:
-        """Raises Outage. After an interrupt, the same verdicts may be added again."""
+        """Raises NotKept. After an interrupt, the same verdicts may be added again."""
         sound: dict[str, Verdict] = {}
         for key, verdict in verdicts.items():
             if key not in self.verdicts and not self._stops():
@@ -62,7 +62,7 @@ class NewVerdicts:
                 sound[key] = verdict
         self._save(sound)
         if self._stops():
-            raise Outage  # `__exit__` describes it.
+            raise NotKept  # `__exit__` describes it.
 
     def _take(self, key: str, verdict: Verdict) -> dict[str, Verdict]:
         """Returns any unanswered call that is now too old to be part of an outage."""
@@ -85,12 +85,12 @@ class NewVerdicts:
         if self._cache and kept:
             self._cache.put(kept)
 
-    def _outage(self) -> Outage:
+    def _outage(self) -> NotKept:
         if self._cache:
             self._cache.remove(list(self._latest))
         looks = Counter(_look(verdict) for verdict in self._waiting.values())
         last = "the last " * (len(self._latest) < len(self.verdicts))
-        return Outage(
+        return NotKept(
             f"{self._source.dimension.config.judge.model} gave no verdict in "
             f"{len(self._waiting):,} of {last}{len(self._latest):,} calls. Of those replies, "
             + "; ".join(f"{number:,} {look}" for look, number in looks.most_common())

@@ -31,6 +31,9 @@ class Source(Model):
     command: list[str] | None = Field(None, min_length=1, description="Your own program.")
     watch: list[str] = Field([], description="Files or folders that are frozen with the judge.")
     base_url: str | None = Field(None, description="An OpenAI-compatible server.")
+    key_variable: str | None = later_field(
+        description="The variable with the key for `base_url`. Default: KAPPALOOP_API_KEY."
+    )
 
     @property
     def recorded(self) -> bool:
@@ -91,7 +94,9 @@ class JudgeConfig(Source):
             raise ValueError("has one member. Add another, or move its keys up to [judge]")
         if self.vote is None:
             raise ValueError('needs `vote = "weighted"` or "majority", above the first member')
-        if own := [key for key in ("verdicts", "command", "base_url") if getattr(self, key)]:
+        if own := [
+            key for key in ("verdicts", "command", "base_url", "key_variable") if getattr(self, key)
+        ]:
             raise ValueError(f"is a panel, so `{own[0]}` belongs to a member. Move it there")
         if self.claims and any(self.filed):
             raise ValueError(
@@ -100,7 +105,7 @@ class JudgeConfig(Source):
         files = [PurePath(m.verdicts).name.casefold() for m in self.members if m.verdicts]
         if len(set(files)) < len(files):
             raise ValueError("has two members whose verdict files share a name. Rename one")
-        alike = [own.model_dump(exclude={"verdicts"}) for own in self.sources]
+        alike = [own.model_dump(exclude={"verdicts", "key_variable"}) for own in self.sources]
         for number, source in enumerate(self.sources, 1):
             if (first := alike.index(alike[number - 1]) + 1) != number:
                 raise ValueError(

@@ -74,7 +74,8 @@ def drafter(own_judge: Judge, model: str | None) -> JudgeConfig | None:
     # Items that are judged on the user's own server do not leave it for a like-named provider.
     own = provider == split_model(judge.model)[0]
     chosen = judge.model_copy(
-        update={"model": model, "settings": {}, "base_url": judge.base_url if own else None}
+        update={"model": model, "settings": {}}
+        | ({} if own else {"base_url": None, "key_variable": None})
     )
     if not name.strip() or any(call_problems(chosen)):
         raise InputError(
