@@ -10,6 +10,7 @@ from kappaloop.judges.protocol import Judge
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.standing import Standing
 from kappaloop.record.store import Record
+from kappaloop.workspace.dimension import Dimension
 from kappaloop.workspace.items import Item
 from kappaloop.workspace.verdicts import Verdict
 
@@ -29,7 +30,40 @@ class Cache(Protocol):
     def set_batch(self, name: str, body: str | None) -> None: ...
 
 
+def told(dimension: Dimension) -> str:
+    """The dimension that a program is told. A challenger answers its dimension's question."""
+    return dimension.name.partition("@")[0]
+
+
+@dataclass(frozen=True)
+class _ProgramCache:
+    """A program's verdicts on one dimension, over those from before programs were told theirs."""
+
+    own: Cache
+    untold: Cache
+
+    def get(self, keys: Sequence[str]) -> dict[str, Verdict]:
+        return self.untold.get(keys) | self.own.get(keys)
+
+    def put(self, verdicts: Mapping[str, Verdict]) -> None:
+        self.own.put(verdicts)
+
+    def remove(self, keys: Sequence[str]) -> None:
+        self.own.remove(keys)
+
+    def batches(self) -> list[str]:
+        return self.own.batches()
+
+    def set_batch(self, name: str, body: str | None) -> None:
+        self.own.set_batch(name, body)
+
+
 class Files(Protocol):
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    def dimension(self, name: str) -> Dimension: ...
+
     @property
     def record(self) -> Record: ...
 
@@ -65,7 +99,10 @@ class JudgeRun:
             return None
         scope = self.standing.scope_of(source.dimension.setup.judge_fingerprint)
         scope = fingerprint([scope, self.alteration]) if self.alteration else scope
-        return self.workspace.record.database.cache(scope)
+        cache = self.workspace.record.database.cache
+        if source.dimension.config.judge.command:
+            return _ProgramCache(cache(fingerprint([scope, told(source.dimension)])), cache(scope))
+        return cache(scope)
 
     def filed(self, source: Judge) -> Mapping[str, Verdict]:
         """What a source's files hold. A source that has none has nothing there."""

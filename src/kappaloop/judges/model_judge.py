@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from kappaloop import judges
 from kappaloop.judges.asked_judge import AskedJudge
@@ -11,8 +12,7 @@ from kappaloop.judges.models import call_problems
 from kappaloop.judges.unsent_images import unsent_image
 from kappaloop.workspace.config import JudgeConfig
 from kappaloop.workspace.items import Item
-from kappaloop.workspace.scale import Scale
-from kappaloop.workspace.verdicts import Verdict
+from kappaloop.workspace.verdicts import AnswerReader, Verdict
 
 _MAX_RAW = 2000
 
@@ -62,22 +62,22 @@ class ModelJudge(AskedJudge):
 
     def reader(self) -> Callable[[judges.providers.Reply], Verdict]:
         scrub = judges.endpoint.Scrubber(judges.endpoint.find_endpoint(self.config).key)
-        return lambda reply: _verdict(reply, self.dimension.scale, scrub)
+        reader = AnswerReader(self.dimension.scale, self.dimension.config.form)
+        return lambda reply: _verdict(reply, reader, scrub)
 
 
 def _verdict(
-    reply: judges.providers.Reply, scale: Scale, scrub: judges.endpoint.Scrubber
+    reply: judges.providers.Reply, reader: AnswerReader, scrub: judges.endpoint.Scrubber
 ) -> Verdict:
     # A reply that was cut off may hold a label that the model would have taken back.
-    read = judges.replies.read_label
-    label, explanation = (None, "") if reply.stopped else read(reply.text, scale)
+    found = Verdict(None) if reply.stopped else judges.replies.read_reply(reply.text, reader)
     raw = f"[{reply.stopped}] {reply.text}".strip() if reply.stopped else reply.text
-    return Verdict(
-        label,
-        scrub(explanation),
-        "" if label else scrub(raw)[:_MAX_RAW],
-        scrub(reply.served),
-        scrub(reply.served_fingerprint),
+    return replace(
+        found,
+        explanation=scrub(found.explanation),
+        raw="" if found.answered else scrub(raw)[:_MAX_RAW],
+        served=scrub(reply.served),
+        served_fingerprint=scrub(reply.served_fingerprint),
         input_tokens=reply.input_tokens,
         output_tokens=reply.output_tokens,
         cost=reply.cost,

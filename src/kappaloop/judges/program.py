@@ -14,18 +14,19 @@ import tempfile
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from queue import Empty, Queue
 from time import monotonic
-from typing import IO
+from typing import IO, Any
 
 from kappaloop.errors import InputError, Unfinished
 from kappaloop.files.cells import spell
 from kappaloop.judges.endpoint import Scrubber
-from kappaloop.judges.replies import match_label
-from kappaloop.workspace.dimension import Dimension
+from kappaloop.judges.judge_run import told
+from kappaloop.workspace.dimension import Dimension, dimension_names
 from kappaloop.workspace.items import Item
-from kappaloop.workspace.verdicts import Verdict
+from kappaloop.workspace.verdicts import AnswerReader, Verdict
 
 MAX_LINE_BYTES = 1 << 20
 _EXIT_SECONDS = 5
@@ -47,6 +48,11 @@ class Program:
         self._lines: Queue[bytes] = Queue(maxsize=256)
         self._line = self._skipped = 0
         self._scrub = Scrubber()
+        self._others = {name.casefold() for name in dimension_names(dimension.root)}
+        self._others.discard(told(dimension).casefold())
+        self._names_dimensions = False
+        self.aside: dict[str, dict[str, list[dict[str, Any]]]] = {}
+        """The lines for other dimensions, by the name in lower case and then the item's key."""
 
     def run(self, stop: threading.Event) -> None:
         with tempfile.TemporaryFile() as stderr:
@@ -70,6 +76,7 @@ class Program:
         program, *arguments = self._judge.command or [""]
         root = self._dimension.root.absolute()
         environment = os.environ | {
+            "KAPPALOOP_DIMENSION": told(self._dimension),
             "KAPPALOOP_MODEL": self._judge.model,
             "KAPPALOOP_SETTINGS": json.dumps(self._judge.settings),
             # Python would hold verdicts back in a buffer, where a crash loses them.
@@ -126,7 +133,7 @@ class Program:
                 break
             if line and self._take(line):
                 heard = monotonic()
-                if len(self._labels) == len(self._keys):
+                if len(self._labels) == len(self._keys) and not self._names_dimensions:
                     wait = min(wait, _EXIT_SECONDS)
         return False
 
@@ -139,23 +146,35 @@ class Program:
             row = json.loads(line.decode("utf-8-sig", errors="replace"))
         except (ValueError, RecursionError):
             row = None
-        if not (isinstance(row, dict) and "id" in row and "label" in row):
+        if not (isinstance(row, dict) and "id" in row and ("label" in row or "score" in row)):
             self._skipped += bool(line.strip())
             return False
-        id_, label = spell(row["id"]), match_label(row["label"], self._dimension.scale)
+        id_, named = spell(row["id"]), spell(row.get("dimension")).casefold()
+        self._names_dimensions |= named in self._others
+        if named in self._others:
+            return self._set_aside(named, id_, row)
+        if (verdict := read_line(row, self._dimension, self._scrub)) is None:
+            self._skipped += 1
+            return False
         if id_ not in self._keys:
             raise self._bad_line("has an id that the program was not given. Copy each item's `id`")
+        answer = verdict.text(self._dimension.config.form)
         if id_ in self._labels:
-            if self._labels[id_] != label:
+            if self._labels[id_] != answer:
                 raise self._bad_line("gives an item a second, different label. Write one only")
             return False
-        self._labels[id_] = label
-        raw = "" if label or row["label"] is None else str(row["label"])
-        texts = row.get("explanation"), raw, row.get("served")
-        explanation, raw, served = (self._scrub(str(text or "")) for text in texts)
-        reply = self._scrub(json.dumps(row, ensure_ascii=False))
-        self._emit(self._keys[id_], Verdict(label, explanation, raw, served, reply=reply))
+        self._labels[id_] = answer
+        self._names_dimensions |= bool(self._others and named)
+        self._emit(self._keys[id_], verdict)
         return True
+
+    def _set_aside(self, dimension: str, id_: str, row: dict[str, Any]) -> bool:
+        if id_ not in self._keys:
+            return False
+        lines = self.aside.setdefault(dimension, {}).setdefault(self._keys[id_], [])
+        if new := len(lines) < 2 and row not in lines:
+            lines.append(row)
+        return new
 
     def _bad_line(self, problem: str) -> InputError:
         return InputError(f"{self._name} wrote a bad verdict: line {self._line} {problem}.")
@@ -172,11 +191,28 @@ class Program:
                 f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
             )
             return Unfinished(f"{self._name} {how}{_exception_name(stderr)} {done}. {_BY_HAND}")
+        key = "score" if self._judge.score else "label"
         skipped = f" It wrote {self._skipped:,} other line(s)." if self._skipped else ""
         return InputError(
             f"{self._name} ended {done}.{skipped} It must write one line of JSON for every item, "
-            'with "id" and "label"; the label may be null.'
+            f'with "id" and "{key}"; the {key} may be null.'
         )
+
+
+def read_line(row: Mapping[str, Any], dimension: Dimension, scrub: Scrubber) -> Verdict | None:
+    """None where the line has no answer of the kind that the dimension reads."""
+    form = dimension.config.form
+    if "label" not in row and not form.score:
+        return None
+    reader = AnswerReader(dimension.scale, form)
+    found = reader.verdict(row.get("label"), row.get("score"), row.get("confidence"))
+    return replace(
+        found,
+        explanation=scrub(str(row.get("explanation") or "")),
+        raw=scrub(found.raw),
+        served=scrub(str(row.get("served") or "")),
+        reply=scrub(json.dumps(row, ensure_ascii=False)),
+    )
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:

@@ -1,10 +1,12 @@
-"""From a model's text to a label. A reply that can be read in two ways is unanswered."""
+"""From a model's text to an answer. A reply that can be read in two ways is unanswered."""
 
 import json
 import re
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from kappaloop.workspace.scale import Scale
+from kappaloop.workspace.verdicts import AnswerReader, Verdict
 
 # How models mark their thinking, where the server does not take it out of the reply.
 _THINKING = "(?:seed:)?think|thinking|thought|reasoning"
@@ -19,7 +21,7 @@ _ENDS = (
 _TOKEN = re.compile(rf"""\{{\s*["']|{_OPENS}|{_ENDS}""")
 _END_OF_THOUGHT = re.compile(_ENDS)
 _END_OF_TURN = re.compile(r"<\|(?:return|end)\|>\s*\Z")
-_LABEL_KEY = re.compile(r"""["']label["']\s*:""", re.IGNORECASE)
+_KEYS = {key: re.compile(rf"""["']{key}["']\s*:""", re.IGNORECASE) for key in ("label", "score")}
 _OWN_KEY = re.compile(r"""["'](?:label|score|explanation)["']""", re.IGNORECASE)
 _BRACES = re.compile(r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}")
 _STATED = re.compile(r"\b(?:label|verdict|answer|score)\W{0,3}(?:[:=]|\bis\b)(.{1,80})", re.I)
@@ -27,6 +29,7 @@ _OBJECT = "\0"
 """Stands in the prose where an object was."""
 _QUOTED = re.compile(rf"\w[ ,(\"'`]{{1,4}}{_OBJECT}")
 _MAX_SKIPS = 100
+_Match = Callable[[object], Verdict | None]
 
 
 class _Object(dict[str, Any]):
@@ -44,39 +47,46 @@ class _Object(dict[str, Any]):
 _DECODER = json.JSONDecoder(object_pairs_hook=_Object, strict=False)
 
 
-def read_label(text: str, scale: Scale) -> tuple[str | None, str]:
-    """The label, or None, and the explanation. A label is never guessed from prose."""
+def read_reply(text: str, reader: AnswerReader) -> Verdict:
+    """The answer, its explanation and any confidence. An answer is never guessed from prose."""
+
+    def match(value: object) -> Verdict | None:
+        found = reader.verdict(value) if isinstance(value, str | int | float) else None
+        return found if found and found.answered else None
+
     objects, prose = _answer(text)
     if not objects:
-        return _bare(prose, scale), ""
-    given = [value for found in objects for value in found.every("label")]
-    labels = {match_label(value, scale) for value in given}
-    explanations = [
-        e for found in objects for e in found.every("explanation") if isinstance(e, str)
-    ]
-    labels |= _stated(prose, scale)
+        return _bare(prose, match) or Verdict(None)
+
+    def every(key: str) -> list[Any]:
+        return [value for found in objects for value in found.every(key)]
+
+    key = "score" if reader.form.score else "label"
+    answers = {match(value) for value in every(key)} | _stated(prose, match)
+    explanations = [each for each in every("explanation") if isinstance(each, str)]
     # Unexplained, and in the middle of a sentence, an object may be quoted from the item.
     quoted = not explanations and len(_QUOTED.findall(prose)) == len(objects)
-    sound = given and len(labels) == 1 and not quoted and not _LABEL_KEY.search(prose)
-    return labels.pop() if sound else None, explanations[-1] if explanations else ""
+    sound = every(key) and len(answers) == 1 and not quoted and not _KEYS[key].search(prose)
+    # Of two confidences the lower stands. One that is no probability says nothing.
+    stated = [reader.verdict(None, confidence=each).confidence for each in every("confidence")]
+    return replace(
+        (answers.pop() if sound else None) or Verdict(None),
+        explanation=explanations[-1] if explanations else "",
+        confidence=min((own for own in stated if own is not None and 0 <= own <= 1), default=None),
+    )
 
 
-def _bare(text: str, scale: Scale) -> str | None:
+def _bare(text: str, match: _Match) -> Verdict | None:
     bare = text.strip().strip("*`\"' ").rstrip(".!。").strip("*`\"'")
-    return scale.match(text.strip()) or scale.match(bare)
+    return match(text.strip()) or match(bare)
 
 
-def _stated(prose: str, scale: Scale) -> set[str]:
-    """The labels that the prose gives as a verdict. They can only contradict an object."""
+def _stated(prose: str, match: _Match) -> set[Verdict]:
+    """The answers that the prose gives as a verdict. They can only contradict an object."""
     said = [found[1].strip(" *") for found in _STATED.finditer(prose)]
     starts = [re.split(r"[,;(]|\.\s|\s[-–—]\s", text)[0] for text in said]
     last_line = prose.strip().rpartition("\n")[2].rpartition(_OBJECT)[2]
-    return {label for text in (*said, *starts, last_line) if (label := _bare(text, scale))}
-
-
-def match_label(value: object, scale: Scale) -> str | None:
-    """The declared label that a JSON value names."""
-    return scale.match(value) if isinstance(value, str | int | float) else None
+    return {own for text in (*said, *starts, last_line) if (own := _bare(text, match))}
 
 
 def read_object(text: str) -> dict[str, Any] | None:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -37,23 +38,42 @@ class Request:
 
 
 def verdict_request(dimension: Dimension, item: Item) -> Request:
-    labels = list(dimension.scale.labels)
-    schema = {
-        "type": "object",
-        # The explanation comes first, so that the label follows from it.
-        "properties": {
-            "explanation": {"type": "string"},
-            "label": {"type": "string", "enum": labels},
-        },
-        "required": ["explanation", "label"],
-        "additionalProperties": False,
-    }
+    key, kind, wording = _answer_asked(dimension)
+    # The explanation comes first, so that the answer follows from it.
+    properties = {"explanation": {"type": "string"}, key: kind}
     form = (
         'Reply with one JSON object and nothing else: first "explanation", a few sentences, '
-        f'then "label", exactly one of {json.dumps(labels, ensure_ascii=False)}.'
+        f'then "{key}", {wording}.'
     )
+    if dimension.config.judge.ask_confidence:
+        properties["confidence"] = {"type": "number"}
+        form += ' End with "confidence": the probability, from 0 to 1, that your answer is right.'
+    schema = {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
     pieces = PLACEHOLDER.split(dimension.setup.prompt or "")
     return Request(_fill(pieces, dimension.shown(item), form), schema)
+
+
+def _answer_asked(dimension: Dimension) -> tuple[str, dict[str, Any], str]:
+    """The answer's key, its schema and the words for it."""
+    judge, labels = dimension.config.judge, list(dimension.scale.labels)
+    named = partial(json.dumps, ensure_ascii=False)
+    unsure = [judge.unsure] if judge.unsure else []
+    doubt = f", or {named(judge.unsure)} if you cannot tell" if unsure else ""
+    if judge.score is None:
+        kind = {"type": "string", "enum": labels + unsure}
+        return "label", kind, f"exactly one of {named(labels)}{doubt}"
+    # Not every provider takes a minimum and a maximum in a schema, so the words give the range.
+    number, word = {"type": "number"}, {"type": "string", "enum": unsure}
+    low, high = judge.score
+    wording = (
+        f"a number from {low:.12g} for {named(labels[0])} to {high:.12g} for {named(labels[-1])}"
+    )
+    return "score", {"anyOf": [number, word]} if unsure else number, wording + doubt
 
 
 def draft_request(instructions: str, data: Mapping[str, str], schema: dict[str, Any]) -> Request:

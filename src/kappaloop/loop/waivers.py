@@ -111,7 +111,7 @@ def of_policy(policy: Policy) -> list[Waiver]:
     # What is kept here has a waiver of its own, or has no default to fall short of.
     default = policy.model_copy(
         update={
-            "gate": Gate(rule=gate.rule, mix=gate.mix),
+            "gate": Gate(rule=gate.rule, mix=gate.mix, min_coverage=gate.min_coverage),
             "humans": Humans(single_rater=policy.humans.single_rater),
             "monitor": Monitor(fixed_corpus=corpus),
         }
