@@ -48,7 +48,7 @@ def scale(size):
             marks=pytest.mark.slow,
         ),
         (lambda: nested(101), "100"),
-        (lambda: text("a.jsonl", json.dumps(dict.fromkeys(range(2001), 1))), "2,000"),
+        (lambda: text("a.jsonl", json.dumps(dict.fromkeys(["id", *range(2000)], 1))), "2,000"),
         (far_cell, "50,000,000"),
         (lambda: scale(201), "200"),
     ],

@@ -159,7 +159,7 @@ def test_weighted_kappa_follows_the_scale(agreed, gold, judge, labels, expected)
             "another dimension than 't'",
         ),
         (["id,human,judge,weight a,1,1,0"], {}, "line 2: weight"),
-        (["id,human,judge,weight a,1,1,1 a,1,1,2"], {}, "line 3: `weight`"),
+        (["id,human,judge,weight a,1,1,1 a,1,1,2"], {}, "line 3: .*another 'weight'"),
         (["id,human,judge a,1,1 Total,1,1"], {}, "line 3: .*a total"),
         (["id,w,x,y,z a,1,1,1,1"], {"gold": ["w", "x"], "judge": ["y", "z"]}, "each pair"),
         (["id,human,judge"], {}, "no rows"),

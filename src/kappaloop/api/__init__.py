@@ -7,6 +7,7 @@ from kappaloop.lazy import on_first_use
 if TYPE_CHECKING:
     from kappaloop.api import (  # noqa: F401
         demo,
+        tables,
         workspace,
     )
 else:

@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal
 
@@ -20,10 +21,12 @@ from kappaloop.exchange.agreement import answered, measure_paired, named_weights
 from kappaloop.exchange.formats.inference import infer_scale
 from kappaloop.exchange.formats.model import Imported, Run
 from kappaloop.exchange.formats.pairing import Paired, pair
+from kappaloop.files.cells import listed
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import Model
 from kappaloop.loop.policy import Policy
 from kappaloop.stats.agreement import confusion, kappa, weight_matrix
+from kappaloop.workspace.scale import loose_key
 
 notebook.install()
 
@@ -73,6 +76,7 @@ def cohens_kappa(
             where = rated.index[place] if rated.index else place
             raise InputError(f"gold has no label at {where!r}. Add it, or leave the item out.")
         if labels is None and rated.labels:
+            _require_one_scale(rated, judged)
             used = {*rated.labels, *judged.labels} - {""}
             labels = infer_scale(used, Counter(), named_weights(weights) != "none").labels
         _, paired, policy = _paired([rated], None, judged, labels, weights)
@@ -119,6 +123,29 @@ def calibration_report(
         for item, given in ratings.items()
     ]
     return CalibrationReport(**dict(found), disagreements=disagreements)
+
+
+def _require_one_scale(rated: Column, judged: Column) -> None:
+    """Otherwise every verdict is a disagreement, and κ is 0 whatever the judge did."""
+    sides = [sorted(set(side.labels) - {""}) for side in (rated, judged)]
+    keys = [{label: loose_key(label) for label in side} for side in sides]
+    shared = set(keys[0].values()) & set(keys[1].values())
+    if all(sides) and not shared and max(map(len, sides)) > 1:
+        raise InputError(
+            f"the two sides share no label: gold has {listed(sides[0], 5)}, and judge "
+            f"{listed(sides[1], 5)}. Spell them alike, or turn scores into labels first."
+        )
+    for side, own in zip((rated, judged), keys, strict=True):
+        scores = {
+            t
+            for t, k in own.items()
+            if isinstance(k, Decimal) and k != k.to_integral_value() and k not in shared
+        }
+        if sum(label in scores for label in side.labels) * 2 > len(side.labels):
+            raise InputError(
+                f"{side.name} holds scores that the other side never gives, such as "
+                f"{listed(sorted(scores), 3)}. Turn them into labels first, or declare --labels."
+            )
 
 
 def _paired(

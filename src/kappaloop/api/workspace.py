@@ -10,7 +10,7 @@ from datetime import date
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Protocol
 
 from kappaloop import (
     api,
@@ -28,7 +28,6 @@ from kappaloop import (
 )
 from kappaloop.api import notebook
 from kappaloop.errors import InputError
-from kappaloop.files.cells import spell
 from kappaloop.loop.measurement import Measurement
 from kappaloop.session.results import Result
 
@@ -36,6 +35,16 @@ notebook.install()
 
 StrPath = str | PathLike[str]
 Names = str | Sequence[str] | None
+
+
+class Frame(Protocol):
+    """A pandas or Polars data frame, or an Arrow table."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Table = StrPath | Frame
 
 
 class Workspace:
@@ -48,7 +57,8 @@ class Workspace:
     `same_verdicts` vouches that a changed judge really gave an earlier one's recorded verdicts.
 
     In `agree` and `import_`, `id`, `gold`, `rater` and `judge` name columns where the usual names
-    are not used, and `source` is the command line's `--from`.
+    are not used, `source` is the command line's `--from`, and `map` is a dict such as
+    `{"yes": "true"}`. Either takes a data frame in place of a file.
     """
 
     def __init__(self, root: StrPath = ".") -> None:
@@ -80,8 +90,8 @@ class Workspace:
 
     def agree(
         self,
-        file: StrPath,
-        verdicts: StrPath | None = None,
+        file: Table,
+        verdicts: Table | None = None,
         *,
         labels: Sequence[object] | None = None,
         weights: str | None = None,
@@ -92,16 +102,24 @@ class Workspace:
         judge: Names = None,
         encoding: str = "utf-8-sig",
         source: str | None = None,
+        group: str | None = None,
+        no_judge: bool = False,
+        sheet: Names = None,
+        map: Mapping[Any, object] | None = None,
     ) -> Measurement:
         """Measure a judge against gold, from one file or two. It needs no workspace."""
-        options = _file_options(id, gold, rater, judge, dimension, labels, encoding, source)
-        judged = self._input(verdicts) if verdicts else None
-        return exchange.agree.agree(self._input(file), judged, options, weights)
+        given = api.tables.Tables(self.root, self._input)
+        path, judged = given.path(file), given.optional(verdicts)
+        options = given.options(
+            *(id, gold, rater, judge, dimension, labels, encoding, source),
+            *(group, no_judge, sheet, map),
+        )
+        return exchange.agree.agree(path, judged, options, weights)
 
     def import_(
         self,
-        *files: StrPath,
-        items: StrPath | None = None,
+        *files: Table,
+        items: Table | None = None,
         sample: str | None = None,
         labels: Sequence[object] | None = None,
         weights: str | None = None,
@@ -112,6 +130,10 @@ class Workspace:
         judge: Names = None,
         encoding: str = "utf-8-sig",
         source: str | None = None,
+        group: str | None = None,
+        no_judge: bool = False,
+        sheet: Names = None,
+        map: Mapping[Any, object] | None = None,
         single_rater: str | None = None,
         force: bool = False,
         dry_run: bool = False,
@@ -120,8 +142,12 @@ class Workspace:
 
         `force` allows it to replace labels and items, and to void a certificate.
         """
-        options = _file_options(id, gold, rater, judge, dimension, labels, encoding, source)
-        paths, fields = list(map(self._input, files)), self._input(items) if items else None
+        given = api.tables.Tables(self.root, self._input)
+        paths, fields = [given.path(file) for file in files], given.optional(items)
+        options = given.options(
+            *(id, gold, rater, judge, dimension, labels, encoding, source),
+            *(group, no_judge, sheet, map),
+        )
         request = exchange.importing.sources.Request(
             paths, options, fields, sample, weights, single_rater, force, dry_run
         )
@@ -458,6 +484,7 @@ class Workspace:
         cover: bool = False,
         top_up: bool = False,
         encoding: str = "utf-8-sig",
+        id: str | None = None,
     ) -> labelling.sample.Drawn:
         """Draw unused items from a pool into gold, or into the sample `name`.
 
@@ -465,7 +492,7 @@ class Workspace:
         `top_up` brings a sample up to `size` items in all, by default `firm_items`.
         """
         judged = None if verdicts is None else self._input(verdicts)
-        source = workspace.pool.Pool(self._input(pool), encoding, judged, verdict_field)
+        source = workspace.pool.Pool(self._input(pool), encoding, judged, verdict_field, id)
         request = labelling.sample.Request(size, name, seed, oversample, share, cover, top_up)
         with session.step.writing(self.root) as files:
             return labelling.sample.sample(files, dimensions, source, request)
@@ -589,18 +616,3 @@ def _ruling(
     if (dispute, label, rule) != (None, None, None):
         raise InputError("--resolve, --label and --rule go together. Give all three.")
     return None
-
-
-def _file_options(
-    id_: str | None,
-    gold: Names,
-    rater: Names,
-    judge: Names,
-    dimension: Names,
-    labels: Sequence[object] | None,
-    encoding: str,
-    source: str | None,
-) -> exchange.formats.model.Options:
-    scale = labels.split(",") if isinstance(labels, str) else () if labels is None else labels
-    columns = _listed(gold), _listed(rater), _listed(judge), _listed(dimension)
-    return exchange.formats.model.Options(id_, *columns, list(map(spell, scale)), encoding, source)

@@ -39,6 +39,29 @@ Judge = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="The judge's verdicts.", rich_help_panel=COLUMNS),
 ]
+NoJudge = Annotated[
+    bool, typer.Option("--no-judge", help="No column holds verdicts.", rich_help_panel=COLUMNS)
+]
+Group = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="Items that share this column's value are not independent.",
+        rich_help_panel=COLUMNS,
+    ),
+]
+Sheet = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME",
+        help="A workbook's sheet. Given several times: a sheet for each rater.",
+        rich_help_panel=COLUMNS,
+    ),
+]
+Map = Annotated[
+    list[str] | None,
+    typer.Option("--map", metavar="A=B", help="Read the label A as B.", rich_help_panel=COLUMNS),
+]
 Encoding = Annotated[
     str, typer.Option(metavar="NAME", help="Such as cp1252. Default: UTF-8.", show_default=False)
 ]
@@ -52,6 +75,10 @@ Source = Annotated[
     ),
 ]
 UTF8 = "utf-8-sig"
+
+
+def _mapping(pairs: list[str] | None) -> dict[str, str]:
+    return dict(pair.partition("=")[::2] for pair in pairs or ())
 
 
 @app.command(rich_help_panel=START)
@@ -100,6 +127,10 @@ def agree(
     gold: Gold = None,
     rater: Rater = None,
     judge: Judge = None,
+    no_judge: NoJudge = False,
+    group: Group = None,
+    sheet: Sheet = None,
+    map_: Map = None,
     encoding: Encoding = UTF8,
     source: Source = None,
     as_json: Json = False,
@@ -117,16 +148,26 @@ def agree(
         judge=judge,
         encoding=encoding,
         source=source,
+        group=group,
+        no_judge=no_judge,
+        sheet=sheet,
+        map=_mapping(map_),
     )
     found = cast("exchange.agree.Agreed", measurement)
     if found.workspace is None:
         single = {"labels": labels, "weights": weights, "dimension": dimension, "id": id_}
-        single |= {"encoding": None if encoding == UTF8 else encoding, "from": source}
+        single |= {
+            "encoding": None if encoding == UTF8 else encoding,
+            "from": source,
+            "group": group,
+        }
         given = [(flag, value) for flag, value in single.items() if value]
-        for flag, values in (("gold", gold), ("rater", rater), ("judge", judge)):
+        several = {"gold": gold, "rater": rater, "judge": judge, "sheet": sheet, "map": map_}
+        for flag, values in several.items():
             given += [(flag, value) for value in values or ()]
         paths = [f"./{p}" if str(p).startswith("-") else str(p) for p in (file, verdicts) if p]
         words = ["import", *paths, *(word for flag, v in given for word in (f"--{flag}", v))]
+        words += ["--no-judge"] * no_judge
     else:
         ctx.obj, words = Path(os.path.relpath(found.workspace)), ["status"]
     command = shlex.join(["kappaloop", *words])
@@ -165,6 +206,10 @@ def import_(
     gold: Gold = None,
     rater: Rater = None,
     judge: Judge = None,
+    no_judge: NoJudge = False,
+    group: Group = None,
+    sheet: Sheet = None,
+    map_: Map = None,
     encoding: Encoding = UTF8,
     single_rater: Annotated[
         str | None, typer.Option(metavar="REASON", help="Why one rater is enough.")
@@ -191,6 +236,10 @@ def import_(
         judge=judge,
         encoding=encoding,
         source=source,
+        group=group,
+        no_judge=no_judge,
+        sheet=sheet,
+        map=_mapping(map_),
         single_rater=single_rater,
         force=force,
         dry_run=dry_run,

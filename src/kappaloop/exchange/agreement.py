@@ -6,6 +6,7 @@ import numpy as np
 
 from kappaloop.errors import InputError, Refused
 from kappaloop.exchange.formats.coding import Ints
+from kappaloop.exchange.formats.names import flags
 from kappaloop.exchange.formats.pairing import Paired
 from kappaloop.files.cells import fold
 from kappaloop.files.tables import listed
@@ -34,6 +35,9 @@ def measure_paired(
     """`settle` says how to adjudicate a tie."""
     humans = raters_agreement(paired, policy)
     notes = [*notes, *_notes(paired, humans)]
+    if not paired.imported.judged:
+        notes.append("The files hold no verdicts, so no judge is measured.")
+        return _raters_alone(paired, policy, humans, notes)
     if ties := paired.ties:
         if humans is None or humans.passed:
             own = f" Otherwise they agree well ({figure(humans.value)})." if humans else ""
@@ -45,21 +49,27 @@ def measure_paired(
             f"The judge is not measured: the raters are tied on {count(len(ties), 'item')}, and "
             "their own agreement falls short. Mend the rubric before the judge."
         )
-        return Measurement(
-            side=SIDE,
-            n=len(paired.ids),
-            labels=policy.labels,
-            weights=policy.weighting,
-            passed=False,
-            conditions=rater_conditions(policy, humans),
-            humans=humans,
-            notes=notes,
-        )
+        return _raters_alone(paired, policy, humans, notes)
     judge = answered(policy, paired.gold, paired.verdict)
     pairs = Pairs(
         paired.gold, judge, len(policy.labels), _groups(paired), paired.content, paired.weight
     )
     return measure_pairs(policy, pairs, SIDE, humans, int((paired.verdict < 0).sum()), notes=notes)
+
+
+def _raters_alone(
+    paired: Paired, policy: Policy, humans: RaterAgreement | None, notes: list[str]
+) -> Measurement:
+    return Measurement(
+        side=SIDE,
+        n=len(paired.ids),
+        labels=policy.labels,
+        weights=policy.weighting,
+        passed=False,
+        conditions=rater_conditions(policy, humans),
+        humans=humans,
+        notes=notes,
+    )
 
 
 def answered(policy: Policy, gold: Ints, verdict: Ints) -> Ints:
@@ -116,6 +126,8 @@ def _notes(paired: Paired, humans: RaterAgreement | None) -> list[str]:
     if paired.strays:
         strays = listing(f"{text[:40]!r} ({n:,})" for text, n in paired.strays.items())
         notes.append(f"Verdicts that are not on the scale count as unanswered: {strays}.")
+    if (related := paired.imported.related) and paired.group is None:
+        notes.append(f"{related}: add {flags('--group', [related.field])}.")
     if paired.extra_verdicts:
         notes.append(f"Ignored: {count(paired.extra_verdicts, 'extra verdict')}, with no label.")
     return notes

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from kappaloop.diagnosis.disagreements import evidence
 from kappaloop.errors import InputError, Refused
-from kappaloop.files.cells import number
+from kappaloop.files.cells import number, spell
 from kappaloop.files.tables import read_rows
 from kappaloop.files.writing import csv_text, write_atomic
 from kappaloop.loop.model import Model
@@ -156,7 +156,7 @@ def _from_file(view: DimensionView, path: Path, dimensions: int, hidden: set[str
             hidden.add(id_)
             continue
         fields = items[id_].fields if id_ in shown else {}
-        inputs = {name: str(fields.get(name, "")) for name in dimension.inputs or fields}
+        inputs = {name: spell(fields.get(name)) for name in dimension.inputs or fields}
         label = verdict.label or ""
         score = _score(label, dimension.scale, dimension.config.passing)
         lines.append(

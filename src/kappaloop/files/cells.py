@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Sequence
 from decimal import Decimal
 
 # A comma is a decimal mark only before one or two digits: 1,000 could be either.
@@ -11,6 +12,7 @@ _NUMBER = re.compile(
 )
 
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]*)\.0")
+_WRAPPED = re.compile(r"""(\*\*|["'`])(.+)\1""", re.DOTALL)
 
 
 def spell(value: object) -> str:
@@ -52,3 +54,28 @@ def number(text: str) -> Decimal | None:
 def fold(text: str) -> str:
     """What is left of a name when letter case, spacing and Unicode form are ignored."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def bare(text: str) -> str:
+    """Without what is no part of a name: invisible characters, a full stop, quotes around it."""
+    seen = "".join(filter(_is_visible, text)).strip()
+    inner = seen.rstrip(".。").strip()
+    if wrapped := _WRAPPED.fullmatch(inner):
+        inner = wrapped[2].rstrip(".。").strip()
+    return inner if any(map(str.isalnum, inner)) else seen
+
+
+def _is_visible(char: str) -> bool:
+    return unicodedata.category(char) != "Cf" and not "\ufe00" <= char <= "\ufe0f"
+
+
+def name_key(name: str) -> str:
+    """Equal for two spellings of one person's name."""
+    return fold(bare(name))
+
+
+def listed(names: Sequence[str], most: int = 30) -> str:
+    """Names for a message: quoted, with control characters escaped, and not too many."""
+    names = [name for name in names if name]
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(repr(name[:60]) for name in names[:most]) + more

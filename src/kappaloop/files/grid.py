@@ -13,10 +13,12 @@ from pathlib import Path
 
 from kappaloop import files
 from kappaloop.errors import InputError
-from kappaloop.files.cells import fold
+from kappaloop.files.cells import fold, listed
+from kappaloop.files.tab_separated import TabReader
 from kappaloop.files.text import MAX_LINE_CHARS, read_lines
 
 BATCH_ROWS = 512
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _HEAD_ROWS = 50
 _SEPARATORS = ",;\t"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n?', re.IGNORECASE)
@@ -83,7 +85,7 @@ class Grid:
 
 def open_grid(path: Path, is_header: IsHeader, encoding: str) -> Grid | None:
     """None for a file with nothing in it. Where no row is the header, the widest stands in."""
-    if Path(path).suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
+    if Path(path).suffix.lower() in WORKBOOKS:
         return _open_workbook(path, is_header)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
     lines = read_lines(path, encoding)
@@ -149,7 +151,11 @@ def _check_title(path: Path, head: list[list[str]], header: int) -> None:
 
 def _csv_batches(path: Path, lines: Iterator[str], separator: str, first: int) -> Iterator[Batch]:
     """The header alone, and then the rows under it."""
-    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
+    reader = (
+        TabReader(lines)
+        if separator == "\t"
+        else csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
+    )
     for size in chain([1], repeat(BATCH_ROWS)):
         line = first + reader.line_num
         rows: list[list[str]] = []
@@ -176,25 +182,39 @@ def _explain(error: csv.Error) -> str:
     )
 
 
+class SeveralSheets(InputError):
+    """More than one of a workbook's sheets could be the table."""
+
+
 def _open_workbook(path: Path, is_header: IsHeader) -> Grid | None:
+    sheets = open_sheets(path, is_header)
+    return only_sheet(path, sheets, is_header) if sheets else None
+
+
+def only_sheet(path: Path, sheets: dict[str, Grid], is_header: IsHeader) -> Grid:
+    fitting = {name: grid for name, grid in sheets.items() if is_header(_keys(grid.header))}
+    if len(found := fitting or sheets) == 1:
+        return next(iter(found.values()))
+    problem = f"the sheets {listed(list(found))} could each be the table. Save the right one alone."
+    raise SeveralSheets.at(path, None, problem)
+
+
+def open_sheets(path: Path, is_header: IsHeader) -> dict[str, Grid]:
+    """Each sheet of a workbook that has anything in it."""
     tabs = files.workbook.read_sheets(path)
-    sheets = {name: rows for name, rows in tabs.items() if any(map(any, rows))}
-    if not sheets:
-        return None
-    found = {}
-    for name, rows in sheets.items():
-        heads = (i for i, row in enumerate(rows[:_HEAD_ROWS]) if is_header(_keys(row)))
-        if (index := next(heads, None)) is not None:
-            _check_title(path, rows[:_HEAD_ROWS], index)
-            found[name] = index
-    if len(found) > 1:
-        problem = f"the sheets {list(found)} could each be the table. Save the right one alone."
-        raise InputError.at(path, None, problem)
-    rows = sheets[next(iter(found or sheets))]
-    head = {(i, ""): row for i, row in enumerate(rows[:_HEAD_ROWS])}
-    first = next(iter(found.values())) if found else _widest(head)[0]
-    batches = (
-        (range(i + 1, min(i + BATCH_ROWS, len(rows)) + 1), rows[i : i + BATCH_ROWS])
-        for i in range(first + 1, len(rows), BATCH_ROWS)
-    )
-    return Grid(path, rows[first], first + 1, "", batches)
+    return {
+        name: _sheet(path, rows, is_header) for name, rows in tabs.items() if any(map(any, rows))
+    }
+
+
+def _sheet(path: Path, rows: list[list[str]], is_header: IsHeader) -> Grid:
+    head = rows[:_HEAD_ROWS]
+    found = next((i for i, row in enumerate(head) if is_header(_keys(row))), None)
+    first = _widest({(i, ""): row for i, row in enumerate(head)})[0] if found is None else found
+
+    def batches() -> Iterator[Batch]:
+        _check_title(path, head, found or 0)
+        for i in range(first + 1, len(rows), BATCH_ROWS):
+            yield range(i + 1, min(i + BATCH_ROWS, len(rows)) + 1), rows[i : i + BATCH_ROWS]
+
+    return Grid(path, rows[first], first + 1, "", batches())

@@ -1,4 +1,4 @@
-"""Tables as people save them: CSV, TSV, JSON, JSONL or XLSX, told apart by the file's ending.
+"""Tables as people save them: CSV, TSV, JSON, JSONL, XLSX or Parquet, told apart by the ending.
 
 Every row is read or the file is refused. Messages give the line and quote no cell, since the
 row may be held out.
@@ -11,20 +11,23 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+from kappaloop import files
 from kappaloop.errors import InputError
-from kappaloop.files.cells import spell, spell_id
-from kappaloop.files.grid import BATCH_ROWS, column_key, open_grid
+from kappaloop.files.cells import listed, spell, spell_id
+from kappaloop.files.grid import BATCH_ROWS, WORKBOOKS, column_key, open_grid
+from kappaloop.files.ids import IDS, id_column
 from kappaloop.files.json_values import read_values
 from kappaloop.files.text import MAX_IMAGE_BYTES, read_text
 
-__all__ = ["MAX_IMAGE_BYTES", "read_records", "read_rows", "read_text"]
+__all__ = ["MAX_IMAGE_BYTES", "listed", "read_records", "read_rows", "read_text"]
 
 FORMULA = re.compile(r"'*\s*[=+\-@]")
 """A cell that is written after an apostrophe, so that a spreadsheet will not run it."""
 
 
 def is_json(path: Path) -> bool:
-    return Path(path).suffix.lower() in (".json", ".jsonl", ".ndjson")
+    """Whether the file is read as records and not as a grid. Parquet is, too."""
+    return Path(path).suffix.lower() in (".json", ".jsonl", ".ndjson", ".parquet")
 
 
 def read_rows(
@@ -33,23 +36,41 @@ def read_rows(
     optional: Sequence[str] = (),
     *,
     encoding: str = "utf-8-sig",
+    id_name: str | None = None,
 ) -> Iterator[tuple[int, tuple[str, ...]]]:
-    """Each row's line and stripped cells, in the order asked for. An absent cell is empty."""
+    """Each row's line and stripped cells, in the order asked for. An absent cell is empty.
+
+    Where there is no column `id`, that of `id_name` or one with a usual name for ids stands in.
+    """
     read = _json_rows if is_json(path) else _grid_rows
-    return chain.from_iterable(read(path, required, [*required, *optional], encoding))
+    return chain.from_iterable(read(path, required, [*required, *optional], encoding, id_name))
 
 
 _Rows = Iterator[tuple[int, tuple[str, ...]]]
 
 
+def _own_id(path: Path, line: int, header: list[str], named: str | None) -> dict[str, str]:
+    """What the file calls the column `id`."""
+    keys = set(map(column_key, header))
+    if named and column_key(named) in keys:
+        return {"id": named}
+    return {} if "id" in keys else {"id": id_column(path, line, header, None) or "id"}
+
+
 def _grid_rows(
-    path: Path, required: Sequence[str], names: list[str], encoding: str
+    path: Path, required: Sequence[str], names: list[str], encoding: str, id_name: str | None
 ) -> Iterator[_Rows]:
     wanted = {column_key(name) for name in required}
-    if (grid := open_grid(path, wanted.issubset, encoding)) is None:
+    ids = IDS | {column_key(id_name or "id")}
+
+    def is_header(keys: list[str]) -> bool:
+        return wanted.issubset("id" if key in ids else key for key in keys)
+
+    if (grid := open_grid(path, is_header, encoding)) is None:
         return
-    places = [find_column(path, grid.line, grid.header, name) for name in names]
-    _require(path, grid.line, grid.header, required)
+    own = _own_id(path, grid.line, grid.header, id_name)
+    places = [find_column(path, grid.line, grid.header, own.get(name, name)) for name in names]
+    _require(path, grid.line, grid.header, [own.get(name, name) for name in required])
     need = max((place + 1 for place in places[: len(required)] if place is not None), default=0)
     for lines, found in grid.columns([place for place in places if place is not None], need):
         present = iter(found)
@@ -70,15 +91,16 @@ def tidy(cells: Iterable[str], ids: bool = False) -> list[str]:
 
 
 def _json_rows(
-    path: Path, required: Sequence[str], names: list[str], encoding: str
+    path: Path, required: Sequence[str], names: list[str], encoding: str, id_name: str | None
 ) -> Iterator[_Rows]:
-    records = read_objects(path, encoding)
+    records, own = read_objects(path, encoding), None
     while batch := list(islice(records, BATCH_ROWS)):
         keys = list(dict.fromkeys(chain.from_iterable(record for _, record in batch)))
         # Writers leave out a key whose value is null, so only the first batch must show each.
-        _require(path, batch[0][0], keys, required)
-        required = ()
-        columns = [json_column(path, batch, keys, name, name == "id") for name in names]
+        if own is None:
+            own = _own_id(path, batch[0][0], keys, id_name)
+            _require(path, batch[0][0], keys, [own.get(name, name) for name in required])
+        columns = [json_column(path, batch, keys, own.get(n, n), n == "id") for n in names]
         yield zip(map(itemgetter(0), batch), zip(*columns, strict=True), strict=True)
 
 
@@ -115,39 +137,64 @@ def _require(path: Path, line: int, header: list[str], required: Sequence[str]) 
         raise InputError.at(path, line, problem)
 
 
-def listed(names: Sequence[str], most: int = 30) -> str:
-    """Names for a message: quoted, with control characters escaped, and not too many."""
-    names = [name for name in names if name]
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(repr(name[:60]) for name in names[:most]) + more
-
-
 def read_objects(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each record with its line. In Parquet, that is its row's number."""
+    if Path(path).suffix.lower() == ".parquet":
+        yield from enumerate(_parquet_rows(path), 1)
+        return
     for line, value in read_values(path, encoding):
         if not isinstance(value, dict):
             raise InputError.at(path, line, 'each record must be an object, such as {"id": "a"}.')
         yield line, value
 
 
-def read_records(path: Path, encoding: str = "utf-8-sig") -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each record's line and fields, streamed. A file of unknown ending is taken for JSONL."""
-    if Path(path).suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"):
-        yield from _grid_records(path, encoding)
-        return
-    for line, record in read_objects(path, encoding):
-        for key in ("id", "ID", "Id"):
-            if isinstance(id_ := record.get(key), str):
-                record[key] = spell_id(id_)
+def _parquet_rows(path: Path) -> Iterator[dict[str, Any]]:
+    try:
+        return files.parquet.read_parquet(path)
+    except ImportError:
+        problem = (
+            "reading Parquet needs an extra: pip install 'kappaloop[parquet]'. Or save the file "
+            "as CSV or JSONL."
+        )
+        raise InputError.at(path, None, problem) from None
+
+
+def read_records(
+    path: Path, encoding: str = "utf-8-sig", id_name: str | None = None
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each record's line and fields, streamed. A file of unknown ending is taken for JSONL.
+
+    The ids are under `id`, whichever column holds them. `id_name` names that column.
+    """
+    is_grid = Path(path).suffix.lower() in (".csv", ".tsv", ".txt", *WORKBOOKS)
+    records = _grid_records(path, encoding, id_name) if is_grid else read_objects(path, encoding)
+    key = None
+    for line, record in records:
+        key = key or id_column(path, line, list(record), id_name) or "id"
+        if key.lower() != "id":
+            for name in [name for name in record if name.lower() == "id"]:
+                record["source_id"] = record.pop(name)
+            record["id"] = record.pop(key, None)
+        for name in ("id", "ID", "Id"):
+            if isinstance(id_ := record.get(name), str):
+                record[name] = spell_id(id_)
         yield line, record
 
 
-def _grid_records(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    if (grid := open_grid(path, lambda keys: "id" in keys, encoding)) is None:
+def _grid_records(
+    path: Path, encoding: str, id_name: str | None
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    ids = {column_key(id_name)} if id_name else IDS
+
+    def is_header(keys: list[str]) -> bool:
+        return "id" in keys or (sum(map(bool, keys)) > 1 and not ids.isdisjoint(keys))
+
+    if (grid := open_grid(path, is_header, encoding)) is None:
         return
     named = {name: place for place, name in enumerate(grid.header) if name}
     if len(named) < sum(map(bool, grid.header)):
         raise InputError.at(path, grid.line, "two columns have the same name. Rename one.")
-    id_place = find_column(path, grid.line, grid.header, "id")
+    id_place = named.get(id_column(path, grid.line, list(named), id_name) or "")
     for lines, rows in grid.batches():
         if id_place is not None:
             for row, id_ in zip(rows, tidy(map(itemgetter(id_place), rows), ids=True), strict=True):

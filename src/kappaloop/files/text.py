@@ -70,7 +70,7 @@ def _blocks(path: Path, encoding: str) -> Iterator[str]:
         problem = (
             f"this is not {encoding.removesuffix('-sig').upper()} text. Save it as UTF-8, or name "
             "its encoding with --encoding or the config key `encoding`. If it is a workbook, end "
-            "its name in .xlsx. If it is compressed or Parquet, save it as CSV or JSONL."
+            "its name in .xlsx, and if Parquet in .parquet. If it is compressed, unpack it."
         )
         raise InputError.at(path, None, problem) from None
     except (LookupError, ValueError):

@@ -2,9 +2,10 @@
 
 import io
 import re
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineWorkbook
 
@@ -13,6 +14,11 @@ from kappaloop.files.cells import spell
 from kappaloop.files.text import check_size, reading
 
 MAX_SHEET_CELLS = 50_000_000
+MAX_GROWTH = 100
+"""How many times its own size a workbook may unpack to. Real ones stay under 30."""
+_SMALL = 32 << 20
+_SHARED = re.compile(rb' t="s"[^<>]*>\s*<(?:\w+:)?v>\s*([0-9]{1,12})')
+_SHARED_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
 _FILLED = re.compile(rb' r="([A-Z]{1,8})([0-9]{1,12})"[^<>/]*>')
 _ERROR = re.compile(rb'(<(?:\w+:)?c [^<>]*\bt=)"e"')
 _SHEETS = "xl/worksheets/"
@@ -57,13 +63,21 @@ def _scan(path: Path) -> bool:
     """
     errors = False
     with ZipFile(path) as archive:
-        check_size(path, sum(member.file_size for member in archive.infolist()))
+        size = sum(member.file_size for member in archive.infolist())
+        _check_unpacked(path, size)
         archive.getinfo("xl/workbook.xml")
+        # The sizes that an archive states are true only if its checksums hold.
+        if archive.testzip():
+            raise BadZipFile
+        shared = _shared_lengths(archive)
         for name in archive.namelist():
             if not name.startswith(_SHEETS):
                 continue
             data, width, height = archive.read(name), 0, 0
             errors |= b' t="e"' in data
+            # A text that cells share is stored once, and copied into each when it is read.
+            size += sum(shared.get(int(cell[1]), 0) for cell in _SHARED.finditer(data))
+            check_size(path, size)
             for letters, digits in (m.groups() for m in _FILLED.finditer(data)):
                 column = sum((c - 64) * 26**power for power, c in enumerate(reversed(letters)))
                 width, height = max(width, column), max(height, int(digits))
@@ -74,3 +88,20 @@ def _scan(path: Path) -> bool:
                 )
                 raise InputError.at(path, None, problem)
     return errors
+
+
+def _check_unpacked(path: Path, size: int) -> None:
+    check_size(path, size)
+    if size > max(_SMALL, MAX_GROWTH * Path(path).stat().st_size):
+        problem = (
+            f"it unpacks to {size >> 20:,} MB, over the limit of {MAX_GROWTH} times its own size. "
+            "Look for a huge cell and delete it, or save the sheet as CSV."
+        )
+        raise InputError.at(path, None, problem)
+
+
+def _shared_lengths(archive: ZipFile) -> dict[int, int]:
+    name = "xl/sharedStrings.xml"
+    data = archive.read(name) if name in archive.namelist() else b""
+    ends = (found.end() for found in _SHARED_END.finditer(data))
+    return dict(enumerate(end - start for start, end in pairwise(chain([0], ends))))

@@ -24,7 +24,8 @@ def render_agreed(page: Page, found: exchange.agree.Agreed, command: str) -> Non
         page.say(f"read {sentence}", "dim", hang=2)
     page.gap()
     if found.workspace is None:
-        page.say("To certify this judge on held-out items, make a workspace of these files.")
+        judge = "a judge" if found.confusion is None else "this judge"
+        page.say(f"To certify {judge} on held-out items, make a workspace of these files.")
     page.next(command)
 
 

@@ -14,6 +14,7 @@ from kappaloop.record.store import Record
 from kappaloop.workspace.dimension import Dimension, dimension_names, read_dimension
 from kappaloop.workspace.gold import GOLD, SAMPLES, Gold, read_folder_items, read_gold
 from kappaloop.workspace.items import Item
+from kappaloop.workspace.killed_import import take_back_killed_import
 from kappaloop.workspace.queues import is_queue
 from kappaloop.workspace.verdicts import Verdict, read_verdicts
 
@@ -22,6 +23,7 @@ class WorkspaceFiles:
     """Folders are named by their paths relative to the workspace."""
 
     def __init__(self, root: Path) -> None:
+        take_back_killed_import(root)
         self.root = root
         self.record = Record(root)
         self.names = dimension_names(root)

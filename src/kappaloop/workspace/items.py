@@ -28,11 +28,16 @@ class Item:
         return InputError.at(self.path or "an item", self.line, problem)
 
 
-def stream_items(path: Path, encoding: str = "utf-8-sig") -> Iterator[Item]:
-    for line, record in read_records(path, encoding):
+def stream_items(
+    path: Path, encoding: str = "utf-8-sig", id_name: str | None = None
+) -> Iterator[Item]:
+    """`id_name` is the field of ids, where it has none of the usual names."""
+    for line, record in read_records(path, encoding, id_name):
         own = {key.lower(): record.pop(key) for key in list(record) if key.lower() in _OWN_FIELDS}
         if not isinstance(own.get("id"), str | int | float) or not spell(own["id"]):
-            raise InputError.at(path, line, 'the item has no id. Add one, such as "id": "case-1".')
+            problem = 'the item has no id. Add one, such as "id": "case-1".'
+            hint = " In a pool, --id can name another field." * (path.name != "items.jsonl")
+            raise InputError.at(path, line, problem + hint)
         split = spell(own.get("split")).lower() or None
         if split not in (None, "calibration", "holdout"):
             problem = f'split is {split!r}. Write "calibration" or "holdout", or leave it out.'
@@ -41,9 +46,11 @@ def stream_items(path: Path, encoding: str = "utf-8-sig") -> Iterator[Item]:
         yield Item(spell(own["id"]), record, split, weight, path, line)
 
 
-def read_items(path: Path, encoding: str = "utf-8-sig") -> dict[str, Item]:
+def read_items(
+    path: Path, encoding: str = "utf-8-sig", id_name: str | None = None
+) -> dict[str, Item]:
     items: dict[str, Item] = {}
-    for item in stream_items(path, encoding):
+    for item in stream_items(path, encoding, id_name):
         first = items.setdefault(item.id, item)
         if (first.fields, first.split, first.weight) != (item.fields, item.split, item.weight):
             raise item.error(f"line {first.line} has the same id and other content. Rename one.")

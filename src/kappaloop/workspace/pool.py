@@ -22,6 +22,8 @@ class Pool:
     encoding: str
     verdicts: Path | None = None
     verdict_field: str | None = None
+    id: str | None = None
+    """The field of ids, where it has none of the usual names."""
 
     @property
     def judged(self) -> bool:
@@ -50,14 +52,18 @@ class Pool:
         columns = ("id", "label", "dimension", "explanation", "fingerprint")
         names = {name.casefold(), *([""] if lead else [])}
         found = read_rows(
-            Path(str(self.verdicts)), columns[:2], columns[2:], encoding=self.encoding
+            Path(str(self.verdicts)),
+            columns[:2],
+            columns[2:],
+            encoding=self.encoding,
+            id_name=self.id,
         )
         rows = {c[0]: c for _, c in found if c[0] in ids and c[2].casefold() in names}
         return [dict(zip(columns, rows[id_], strict=True)) for id_ in ids if id_ in rows]
 
     def _items(self, spelling: Mapping[str, str]) -> Iterator[Item]:
         """A field that a config names, in any letter case, gets the config's spelling."""
-        for item in stream_items(self.path, self.encoding):
+        for item in stream_items(self.path, self.encoding, self.id):
             for name in list(item.fields):
                 if (own := spelling.get(name.casefold(), name)) not in item.fields:
                     item.fields[own] = item.fields.pop(name)
@@ -77,7 +83,9 @@ class Pool:
 
     def _index(self, index: sqlite3.Connection, path: Path, dimension: Dimension) -> None:
         names, match = ("", dimension.name.casefold()), dimension.scale.match
-        rows = read_rows(path, ("id", "label"), ("dimension",), encoding=self.encoding)
+        rows = read_rows(
+            path, ("id", "label"), ("dimension",), encoding=self.encoding, id_name=self.id
+        )
         index.execute("CREATE TABLE verdict (id TEXT, label TEXT, line INTEGER)")
         index.executemany(
             "INSERT INTO verdict VALUES (?, ?, ?)",

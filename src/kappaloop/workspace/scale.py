@@ -1,11 +1,12 @@
 """A dimension's labels, and the ways that files spell them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from difflib import get_close_matches
 
 from kappaloop.errors import InputError
-from kappaloop.files.cells import fold, number, spell
+from kappaloop.files.cells import bare, fold, number, spell
 
 MAX_LABELS = 200
 _MEMO_SIZE = 10_000
@@ -15,6 +16,11 @@ def label_key(text: str) -> str | Decimal:
     """Equal for two spellings of one label."""
     value = number(folded := fold(text))
     return folded if value is None else value
+
+
+def loose_key(text: str) -> str | Decimal:
+    """As `label_key`, and also equal for `pass.` and `pass`, or where what differs is invisible."""
+    return label_key(bare(text) if len(text) < 200 else text)
 
 
 class Scale:
@@ -34,6 +40,9 @@ class Scale:
                 first = self._declared[key]
                 raise InputError(f"{first!r} and {label!r} are the same label. Remove one.")
             self._declared[key] = label
+        # A scale may declare `pass.` beside `pass`. Each then matches only as it is spelt.
+        loose = Counter(map(loose_key, self.labels))
+        self._loose = {loose_key(own): own for own in self.labels if loose[loose_key(own)] == 1}
         self._memo: dict[str, str | None] = {label: label for label in self.labels}
 
     def match(self, value: object) -> str | None:
@@ -42,7 +51,7 @@ class Scale:
         text = value if type(value) is str else spell(value)
         if text in self._memo:
             return self._memo[text]
-        label = self._declared.get(label_key(text))
+        label = self._declared.get(label_key(text)) or self._loose.get(loose_key(text))
         if len(self._memo) < _MEMO_SIZE and len(text) < 200:
             self._memo[text] = label
         return label

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping
 from itertools import chain, count, repeat
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,8 +78,13 @@ def row_at(runs: list[Run], position: int) -> tuple[Run, int]:
     return run, int(position)
 
 
-def once(runs: list[Run], keys: Ints, values: NDArray[np.generic], who: str) -> Ints | slice:
-    """The rows to keep, one for each key. Rows with equal keys must have equal values."""
+def once(
+    runs: list[Run], keys: Ints, values: NDArray[np.generic], who: str, apart: Mapping[Path, str]
+) -> Ints | slice:
+    """The rows to keep, one for each key. Rows with equal keys must have equal values.
+
+    `apart` says, for each file, what to do if two rows are for different items.
+    """
     if not (np.diff(np.sort(keys)) == 0).any():
         return slice(None)
     order = np.argsort(keys, kind="stable")
@@ -86,9 +92,12 @@ def once(runs: list[Run], keys: Ints, values: NDArray[np.generic], who: str) -> 
     clashes = np.flatnonzero(again & (values[order][1:] != values[order][:-1]))
     if len(clashes):
         (run, row), (later, at) = (row_at(runs, order[clashes[0] + i]) for i in (0, 1))
-        problem = (
-            f"{who} {run.ids[row][:80]!r} the value {later.labels[at][:60]!r} here, and "
-            f"{run.labels[row][:60]!r} on line {run.lines[row]}. Delete one of the two."
-        )
-        raise InputError.at(later.path, later.lines[at], problem)
+        first, second = repr(run.labels[row][:60]), repr(later.labels[at][:60])
+        if (run.path, run.lines[row]) == (later.path, later.lines[at]):
+            problem = f"{who} the item {run.ids[row][:80]!r} both {first} and {second}."
+        else:
+            where = "" if run.path == later.path else f" of {run.path}"
+            problem = f"{who} this id {second} here, and {first} on line {run.lines[row]}{where}."
+        advice = f"If one is out of date, delete it. {apart.get(later.path, '')}".strip()
+        raise InputError.at(later.path, later.lines[at], f"{problem} {advice}")
     return np.sort(order[np.append(True, ~again)])

@@ -9,6 +9,7 @@ from kappaloop.exchange.formats.layout import Header, Role
 from kappaloop.exchange.formats.model import Imported, Mark, Marks, Options, Run, distinct
 from kappaloop.exchange.formats.names import key
 from kappaloop.exchange.formats.plain_table import read_table
+from kappaloop.exchange.formats.spellings import mapped, respell
 from kappaloop.exchange.formats.tool_export import read_export
 from kappaloop.exchange.formats.tools import TOOLS
 from kappaloop.files.tables import listed, read_rows
@@ -29,32 +30,70 @@ def read_files(
     """Read tables or exports. With no `verdicts`, those in `gold` are taken, if it has any.
 
     `items` adds fields by id. Without `details`, a table's fields, notes and explanations are
-    skipped. `judged` refuses files that hold no verdicts. Labels are not yet matched to a scale,
-    nor checked for duplicates: `pair` does both.
+    not kept. `judged` refuses files that hold nothing to measure. Labels are not yet matched to a
+    scale, nor checked for duplicates: `checks` does both, once the scale is known.
     """
     options = options or Options()
-    if gold and verdicts and gold.exists() and verdicts.exists() and gold.samefile(verdicts):
+    if gold and verdicts and _same_file(gold, verdicts):
         verdicts = None  # Read twice, its one column of labels would agree with itself.
+    if options.no_judge and (verdicts or options.judge):
+        raise InputError("--no-judge says that there are no verdicts. Leave it out, or them.")
     roles: dict[Role, Path | None] = {
         "gold" if verdicts else "both": gold,
         "verdicts": verdicts,
         "items": items,
     }
-    files = {role: open_input(path, options) for role, path in roles.items() if path}
-    found = Imported()
+    found, exported = Imported(), set()
+    files = {role: open_input(path, options, found) for role, path in roles.items() if path}
     for (role, file), tool in zip(files.items(), _tools(files, options), strict=True):
         if tool:
             part = read_export(file, TOOLS[tool], role, options)
         else:
             part = read_table(file, role, options, details)
-        _check_holds(part, file, role, bool(tool), judged)
+        respell(part, options.map)
+        _check_holds(part, file, role, bool(tool), judged and not options.no_judge)
+        if tool and tool in exported:
+            _require_same_items(found, part, file.path)
+        exported.add(tool)
         _merge(found, part)
-    if options.id and not found.used_id:
-        raise InputError(f"--id names {options.id!r}, but no file has such a column or field.")
+    _require_used(found, options)
+    if verdicts and found.made_ids and _ids(found.ratings).isdisjoint(_ids(found.verdicts)):
+        raise InputError.at(verdicts, None, f"none of its ids has a label. {found.made_ids}")
     if gold and gold.name == "labels.csv":
-        _add_adjudicated(found, gold.with_name("adjudicated.csv"), options.encoding)
+        _add_adjudicated(found, gold.with_name("adjudicated.csv"), options)
+    found.judged = bool(found.verdicts)
     _settle_dimensions(found, options)
     return found
+
+
+def _ids(marks: Marks) -> set[str]:
+    return {id_ for run in marks.runs for id_ in run.ids}
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    return one == other or (one.exists() and other.exists() and one.samefile(other))
+
+
+def _require_used(found: Imported, options: Options) -> None:
+    for option, name in (("--id", options.id), ("--group", options.group)):
+        if name and option not in found.used:
+            raise InputError(f"{option} names {name!r}, but no file has such a column or field.")
+    if unused := [name for name in options.sheet if f"--sheet {name}" not in found.used]:
+        raise InputError(f"--sheet names {unused[0]!r}, but no file has such a sheet.")
+
+
+def _require_same_items(found: Imported, part: Imported, path: Path) -> None:
+    """Two runs of one test have one id, and a label on one output says nothing of the other."""
+    for id_, fields in part.items.items():
+        earlier = found.items.get(id_, {})
+        if differing := [
+            name for name in fields if earlier.get(name, fields[name]) != fields[name]
+        ]:
+            problem = (
+                f"the item {id_[:80]!r} has another {differing[0][:60]!r} than in the first file, "
+                "so the two are about different things. Export labels and verdicts from one run."
+            )
+            raise InputError.at(path, None, problem)
 
 
 def _tools(files: dict[Role, InputFile], options: Options) -> list[str | None]:
@@ -86,7 +125,8 @@ def _check_holds(part: Imported, file: InputFile, role: Role, export: bool, judg
     if needs_gold and not (part.ratings or part.adjudications):
         advice = "Name a file of labels before it." if export else "Add some."
         raise InputError.at(file.path, None, f"it holds no rater's label.{left} {advice}")
-    if (role == "verdicts" or (role == "both" and judged)) and not part.verdicts:
+    lone = len(part.ratings.raters) < 2
+    if (role == "verdicts" or (role == "both" and judged and lone)) and not part.verdicts:
         if export:
             problem = f"it holds no verdicts.{left} Name a second file that does."
             raise InputError.at(file.path, None, problem)
@@ -104,25 +144,30 @@ def _merge(found: Imported, part: Imported) -> None:
     found.traits = part.traits | found.traits
     found.read += part.read
     found.left_out += part.left_out
-    found.used_id |= part.used_id
+    found.used |= part.used
+    found.apart |= part.apart
+    found.group = found.group or part.group
+    found.related = found.related or part.related
+    found.made_ids = found.made_ids or part.made_ids
+    found.own_export |= part.own_export
     found.numbered |= part.numbered
     for text in part.cautions:
         found.caution(text)
 
 
-def _add_adjudicated(found: Imported, path: Path, encoding: str) -> None:
+def _add_adjudicated(found: Imported, path: Path, options: Options) -> None:
     if not path.is_file():
         return
     marks = []
     optional = ("dimension", "rater", "note")
     for line, (id_, label, name, rater, note) in read_rows(
-        path, ("id", "label"), optional, encoding=encoding
+        path, ("id", "label"), optional, encoding=options.encoding
     ):
         if not id_:
             raise InputError.at(path, line, "the row has no id. Add it, or delete the row.")
         if label:
             marks.append(Mark(id_, name, rater, label, note, path, line))
-    found.adjudications.add(Run.of(path, marks))
+    found.adjudications.add(mapped(Run.of(path, marks), options.map))
     found.read.append(f"{path}: {count(len(marks), 'adjudication')}.")
 
 

@@ -5,11 +5,12 @@ from decimal import Decimal
 from itertools import pairwise
 
 from kappaloop.errors import InputError
+from kappaloop.exchange.formats.spellings import OPPOSITES, map_flags
+from kappaloop.files.cells import bare
 from kappaloop.files.tables import listed
-from kappaloop.workspace.scale import MAX_LABELS, Scale, label_key
+from kappaloop.workspace.scale import MAX_LABELS, Scale, label_key, loose_key
 
 _EMPTY = ("na", "n/a", "nan", "null", "none", "-", "?")
-_OPPOSITES = ({"no", "yes"}, {"false", "true"}, {"fail", "pass"}, {"0", "1"})
 
 
 def infer_scale(rated: set[str], judged: Counter[str], ordered: bool) -> Scale:
@@ -17,8 +18,7 @@ def infer_scale(rated: set[str], judged: Counter[str], ordered: bool) -> Scale:
 
     `ordered` says that distances count, as they do under weights.
     """
-    # Of a label's spellings the last in sorted order wins, whatever the order of the rows.
-    labels = {label_key(label): label for label in sorted(rated)}
+    labels = {loose_key(label): label for label in sorted(rated, key=_cleanest_last)}
     if len(labels) > MAX_LABELS:
         raise InputError(
             f"the raters gave {len(labels):,} different labels, and the limit is {MAX_LABELS}. "
@@ -26,10 +26,11 @@ def infer_scale(rated: set[str], judged: Counter[str], ordered: bool) -> Scale:
         )
     if any(label[0] + label[-1] in ("[]", "{}") for label in rated):
         raise InputError(
-            "some labels are lists or objects. Give each label its own row or column, or declare "
-            "the labels with --labels."
+            "some labels are lists or objects. If a list holds several raters' labels, name its "
+            "column with --rater. Otherwise give each label its own row or column, or declare the "
+            "labels with --labels."
         )
-    others = {label: n for label, n in judged.items() if label and label_key(label) not in labels}
+    others = {label: n for label, n in judged.items() if label and loose_key(label) not in labels}
     numbers = {key for key in labels if isinstance(key, Decimal)}
     if len(numbers) == len(labels):
         if len(labels) == 1 or sum(others.values()) * 2 <= judged.total():
@@ -47,6 +48,11 @@ def infer_scale(rated: set[str], judged: Counter[str], ordered: bool) -> Scale:
     return Scale(names)
 
 
+def _cleanest_last(label: str) -> tuple[bool, str]:
+    """Which of a label's spellings is kept does not depend on the order of the rows."""
+    return label == bare(label), label
+
+
 def _doubtful(labels: list[str]) -> list[str]:
     """Inferred labels that may be no labels: marks for an empty cell, or words among numbers."""
     labels = [label for label in labels if label not in (f"not {other}" for other in labels)]
@@ -58,6 +64,10 @@ def _doubtful(labels: list[str]) -> list[str]:
 
 def doubt(labels: list[str]) -> list[str]:
     """A caution, if one is due."""
+    for pair in OPPOSITES:
+        own = [label for label in labels if label.casefold() in pair]
+        if len(own) == 2 and (mapped := map_flags([x for x in labels if x not in own], own)):
+            return [f"The labels are {listed(labels)}. If some mean the same, add {mapped}."]
     odd = _doubtful(labels)
     text = (
         f"These count as labels: {listed(odd)}. If they mean not rated, empty their cells. If "
@@ -68,7 +78,7 @@ def doubt(labels: list[str]) -> list[str]:
 
 def _extended(numbers: set[Decimal], judged: dict[str, int]) -> set[Decimal]:
     """Add the judge's whole numbers that lie among the raters' or adjoin them, but not a 99."""
-    whole = {n for n in map(label_key, judged) if isinstance(n, Decimal) and _is_whole(n)}
+    whole = {n for n in map(loose_key, judged) if isinstance(n, Decimal) and _is_whole(n)}
     low, high = min(numbers), max(numbers)
     while low - 1 in whole:
         low -= 1
@@ -96,7 +106,7 @@ def _levels(numbers: list[Decimal], ordered: bool) -> list[Decimal]:
 
 def _other(label: str, others: dict[str, int]) -> str:
     """A second label for gold that has one, so that a report can say which needs items."""
-    for pair in _OPPOSITES:
+    for pair in OPPOSITES[:4]:
         if label.casefold() in pair:
-            return min(pair - {label.casefold()})
+            return min(set(pair) - {label.casefold()})
     return max(sorted(others), key=others.__getitem__, default=f"not {label}")

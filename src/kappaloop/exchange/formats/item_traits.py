@@ -30,7 +30,7 @@ def _weights(run: Run, index: IdIndex) -> NDArray[np.float64]:
     if len(bad := np.flatnonzero(given & ~((weights >= 1e-9) & (weights <= 1e9)))):
         problem = f"weight is {run.labels[bad[0]][:40]!r}. Write a number above 0, such as 2.5."
         raise InputError.at(run.path, run.lines[bad[0]], problem)
-    once([run], np.where(given, item, -1 - np.arange(len(item))), weights, "`weight` gives")
+    once([run], np.where(given, item, -1 - np.arange(len(item))), weights, "`weight` gives", {})
     result = np.ones(len(index.ids))
     result[item[given]] = weights[given]
     return result

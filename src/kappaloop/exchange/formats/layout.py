@@ -9,14 +9,20 @@ from typing import Literal, NamedTuple
 from kappaloop.errors import InputError
 from kappaloop.exchange.formats import names
 from kappaloop.exchange.formats.model import MODEL, Options
-from kappaloop.exchange.formats.names import key
+from kappaloop.exchange.formats.names import flags, key
+from kappaloop.files.ids import id_column
 from kappaloop.files.tables import listed
 
 Role = Literal["both", "gold", "verdicts", "items"]
+_NO_ID = "no column is the id. Name it with --id or, if there is none, add one."
 
 
 class NoRatings(InputError):
     """No column holds people's labels. The file may still be one of verdicts."""
+
+
+class NoIds(InputError):
+    """The rows must be joined to others, and no column holds their ids."""
 
 
 class LabelColumn(NamedTuple):
@@ -37,6 +43,7 @@ class Layout:
     ratings: list[LabelColumn] = field(default_factory=list)
     adjudications: list[LabelColumn] = field(default_factory=list)
     verdicts: list[LabelColumn] = field(default_factory=list)
+    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,8 @@ class Header:
     path: Path
     line: int
     names: list[str]
+    nested: Sequence[str] = ()
+    """The options that would read labels from inside a column of objects or lists."""
 
     def error(self, problem: str) -> InputError:
         return InputError.at(self.path, self.line, f"{problem} Its columns: {listed(self.names)}.")
@@ -70,22 +79,25 @@ class Header:
 
 
 def find_layout(header: Header, role: Role, options: Options) -> Layout:
-    layout = Layout(id=_id(header, role, options))
+    group = header.find(options.group) if options.group else None
+    layout = Layout(id=_id(header, role, options, group), group=group)
     if role == "items":
+        if layout.id is None:
+            raise header.error(_NO_ID)
         return layout
     layout.dimension = header.one(names.DIMENSIONS, "the dimension", "Rename the others.")
     if len(options.rater) == 1 and role != "verdicts":
         layout.rater = header.named(options.rater[0], "--rater")
     elif role != "verdicts" and not options.rater:
         layout.rater = header.one(names.RATERS, "the rater", "Name one with --rater.")
-    if role != "gold":
+    if role != "gold" and not options.no_judge:
         layout.verdicts = _verdicts(header, layout, role, options)
         layout.explanation = next(iter(header.all(names.EXPLANATIONS)), None)
     if role != "verdicts":
         _find_ratings(header, layout, options)
         layout.note = next(iter(header.all(names.NOTES)), None)
-    if layout.id is None and (role != "both" or layout.rater or layout.dimension):
-        raise header.error("no column is the id. Name it with --id.")
+    if layout.id is None and not may_number(layout, role):
+        raise NoIds(str(header.error(_NO_ID)))
     used = [source.column for source in layout.ratings + layout.adjudications + layout.verdicts]
     used += filter(None, [layout.id, layout.rater])
     if twice := [name for name in used if used.count(name) > 1]:
@@ -93,11 +105,16 @@ def find_layout(header: Header, role: Role, options: Options) -> Layout:
     return layout
 
 
-def _id(header: Header, role: Role, options: Options) -> str | None:
+def may_number(layout: Layout, role: Role) -> bool:
+    """Whether rows can do without ids: each is one item, and joins no other file's."""
+    return role == "both" and not (layout.rater or layout.dimension)
+
+
+def _id(header: Header, role: Role, options: Options, group: str | None) -> str | None:
     # Of two files, only one need use the name that was given.
     if options.id and (role == "both" or header.find(options.id)):
         return header.named(options.id, "--id")
-    return header.find("id") or header.one(names.IDS, "the id", "Name one with --id.")
+    return id_column(header.path, header.line, [n for n in header.names if n != group], None)
 
 
 def _by_dimension(header: Header, pattern: re.Pattern[str], options: Options) -> list[LabelColumn]:
@@ -159,7 +176,15 @@ def _find_ratings(header: Header, layout: Layout, options: Options) -> None:
     taken = {key(source.column) for source in layout.verdicts} | {key(layout.id or "")}
     raters = _rater_columns(header, layout, options, taken)
     if raters:
-        final = gold or header.all(names.FINAL - taken)
+        final = gold or header.all(names.FINAL - taken - {names.REFERENCE})
+        if not (final or options.rater) and (reference := header.find(names.REFERENCE)):
+            raise header.error(
+                f"{reference!r} could be the raters' final label, or the answer to the item's "
+                f"question. For the first, add {flags('--gold', [reference])} "
+                f"{flags('--rater', raters)}. For the second, add {flags('--rater', raters)}."
+                if len(raters) > 1
+                else _which_gold([*raters, reference])
+            )
         if len(final) > 1:
             raise header.error(f"{listed(final)} could each be the gold. Name one with --gold.")
         layout.ratings = [LabelColumn(column, rater=_rater(column)) for column in raters]
@@ -200,10 +225,19 @@ def _find_usual(header: Header, layout: Layout, options: Options, taken: set[str
         return
     label = _plain_label(header, taken, advice) if layout.rater else None
     if label and not header.all(names.GOLD - names.FINAL - taken):
+        if reference := header.find(names.REFERENCE):
+            raise header.error(
+                f"{reference!r} could be the raters' final label, or the answer to the item's "
+                "question. For the first, rename it `adjudicated`. For the second, add "
+                f"{flags('--gold', [label])}."
+            )
         layout.ratings = [LabelColumn(label)]
         if final := header.one(names.FINAL - taken, "the gold", advice):
             layout.adjudications = [LabelColumn(final)]
     elif column := header.one(names.GOLD - taken, "the gold", advice):
+        rivals = names.LABELS if key(column) == names.REFERENCE else {"label"}
+        if key(column) in names.FINAL and (others := header.all(set(rivals) - taken)):
+            raise header.error(_which_gold([*others, column]))
         layout.ratings = [LabelColumn(column, rater=column)]
     elif column := _plain_label(header, taken, advice):
         layout.ratings = [LabelColumn(column)]
@@ -216,13 +250,21 @@ def _find_usual(header: Header, layout: Layout, options: Options, taken: set[str
                 f"{found_} could be raters or dimensions. Name each rater's column with "
                 "--rater, or one dimension with --dimension."
             )
+    if not layout.ratings and header.nested and not layout.verdicts:
+        choices = ", or ".join(header.nested[:10])
+        raise header.error(f"the labels seem to lie inside a column. To read them, add {choices}.")
     if not layout.ratings:
         problem = (
-            "no column holds the raters' labels. Name it with --gold or, if there is a column "
-            "for each dimension, with --dimension."
+            "no column holds the raters' labels. Name it with --gold. If there is a column for "
+            "each rater, name each with --rater; if for each dimension, with --dimension."
         )
         error = header.error(problem)
         raise NoRatings(str(error)) if layout.verdicts else error
+
+
+def _which_gold(columns: list[str]) -> str:
+    choices = " or ".join(flags("--gold", [column]) for column in columns)
+    return f"{listed(columns)} could each be the people's labels. Choose with {choices}."
 
 
 def _rater(column: str) -> str:

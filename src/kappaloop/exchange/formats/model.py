@@ -1,9 +1,9 @@
 """What any file or export comes to, whichever tool wrote it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress, repeat
+from itertools import compress, groupby, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,6 +29,15 @@ class Options:
     encoding: str = "utf-8-sig"
     source: str | None = None
     """The tool that wrote the export."""
+    group: str | None = None
+    """The column whose equal values mark related items. It is then not the id."""
+    no_judge: bool = False
+    sheet: Sequence[str] = ()
+    """A workbook's sheet or, given several times, a sheet for each rater."""
+    map: Mapping[str, str] = field(default_factory=dict)
+    """Labels as the files spell them, and the label that each stands for."""
+    frames: Mapping[Path, list[dict[str, Any]]] = field(default_factory=dict)
+    """The rows of data frames, by the paths that stand for them."""
 
 
 class Mark(NamedTuple):
@@ -84,6 +93,10 @@ class Run:
         return self.where(map(values.__contains__, column))
 
 
+def runs_of(marks: Iterable[Mark]) -> list[Run]:
+    return [Run.of(path, list(own)) for path, own in groupby(marks, lambda mark: mark.path)]
+
+
 def distinct(column: Column) -> set[str]:
     return {column} if isinstance(column, str) else set(column)
 
@@ -111,6 +124,20 @@ class Marks:
         return {name for run in self.runs for name in distinct(run.raters)}
 
 
+class Related(NamedTuple):
+    """A field, such as the question, that several items share. They are not independent."""
+
+    field: str
+    items: int
+    values: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.items:,} items have {self.values:,} values of {self.field!r}. Items that "
+            "share one are not independent"
+        )
+
+
 @dataclass
 class Imported:
     """Ratings and adjudications always have a label. A verdict without one is unanswered."""
@@ -127,8 +154,19 @@ class Imported:
     left_out: Counter[str] = field(default_factory=Counter)
     """How many of each kind of thing were not taken. The key is `what they are: why`."""
     cautions: list[str] = field(default_factory=list)
-    used_id: bool = False
-    """Whether a file has the column or field that `Options.id` names."""
+    used: set[str] = field(default_factory=set)
+    """The options that some file had a use for, such as `--id` and `--sheet NAME`."""
+    group: str | None = None
+    """The field that marks related items, where --group names one or a test was repeated."""
+    related: Related | None = None
+    apart: dict[Path, str] = field(default_factory=dict)
+    """For each file, how to tell apart two items that share an id."""
+    made_ids: str = ""
+    """Where ids were made up for an export: how, and how to give it the user's own."""
+    judged: bool = True
+    """False where the files hold no verdicts, so that only the raters can be measured."""
+    own_export: bool = False
+    """Whether this is what `export disagreements` wrote."""
     sheets: bool = False
     """Whether these are raters' sheets, whose items a workspace has already."""
     numbered: bool = False

@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kappaloop.errors import InputError
-from kappaloop.exchange.formats.coding import IdIndex, Ints, coded, end_to_end, once, row_at
+from kappaloop.exchange.formats.checks import coded_ratings, coded_verdicts
+from kappaloop.exchange.formats.coding import IdIndex, Ints
 from kappaloop.exchange.formats.inference import doubt, infer_scale
 from kappaloop.exchange.formats.item_traits import item_traits
-from kappaloop.exchange.formats.model import Imported, Marks, Run, distinct
-from kappaloop.files.cells import fold
+from kappaloop.exchange.formats.model import Imported, Marks, Run
 from kappaloop.files.tables import listed
 from kappaloop.loop.rows import is_majority
 from kappaloop.workspace.scale import Scale
@@ -93,15 +93,13 @@ def pair(
         for text in doubt(scale.labels):
             found.caution(text)
     index = IdIndex([run.ids for run in ratings + settled])
-    raters, by = _raters(ratings)
-    item, label = index.of(ratings), _on_scale(ratings, scale)
-    kept = once(ratings, item * len(raters) + by, label, "the same rater gives")
-    item, by, label = item[kept], by[kept], label[kept]
+    raters, item, by, label = coded_ratings(ratings, index, scale, found)
     gold = _majority(item, label, len(index.ids), len(scale.labels))
-    final_item, final = index.of(settled), _on_scale(settled, scale)
-    once(settled, final_item, final, "the adjudication gives")
+    _, final_item, _, final = coded_ratings(settled, index, scale, found, final=True)
     gold[final_item] = final
-    verdict, strays, extra = _verdicts(judged, index, scale, found, name)
+    verdict, strays, extra = np.full(len(index.ids), -1), dict[str, int](), 0
+    if found.judged:
+        verdict, strays, extra = _verdicts(judged, index, scale, found, name)
     weight, group, content = item_traits(found.traits, index)
     return Paired(
         *(name, scale.labels, bool(labels), index.ids, gold, verdict, raters, item, by, label),
@@ -135,33 +133,6 @@ def _without(runs: list[Run], ids: set[str]) -> list[Run]:
     return [run for run in runs if run.ids]
 
 
-def _raters(runs: list[Run]) -> tuple[list[str], Ints]:
-    spelled = sorted({name for run in runs for name in distinct(run.raters)})
-    names = dict(sorted({fold(name): name for name in spelled}.items()))
-    places = dict(zip(names, count()))
-    codes = {name: places[fold(name)] for name in spelled}
-    return list(names.values()), end_to_end([coded(r.raters, codes, len(r.ids)) for r in runs])
-
-
-def _label_codes(runs: list[Run], scale: Scale) -> Ints:
-    places = dict(zip(scale.labels, count()))
-    values = set().union(*(run.labels for run in runs))
-    codes = {value: places.get(scale.match(value) or "", -1) for value in values}
-    return end_to_end([coded(run.labels, codes, len(run.ids)) for run in runs])
-
-
-def _on_scale(runs: list[Run], scale: Scale) -> Ints:
-    codes = _label_codes(runs, scale)
-    if (codes < 0).any():
-        run, row = row_at(runs, int(np.argmin(codes)))
-        problem = (
-            f"{run.labels[row][:60]!r} is not one of the labels {listed(scale.labels)}. "
-            f"The nearest is {scale.nearest(run.labels[row])!r}. Correct it."
-        )
-        raise InputError.at(run.path, run.lines[row], problem)
-    return codes
-
-
 def _majority(item: Ints, label: Ints, size: int, k: int) -> Ints:
     gold, votes = np.full(size, -1), np.bincount(item, minlength=size)
     if votes.max() < 2:
@@ -185,28 +156,15 @@ def _verdicts(
             "mean the same, name the two with --gold and --judge."
         )
         raise InputError.at(path, None, problem)
-    item, codes = index.of(runs), _label_codes(runs, scale)
+    item, codes, strays = coded_verdicts(runs, index, scale, found)
     joined = item >= 0
-    # An extra row is ignored, so it gets a key that no other row has.
-    once(runs, np.where(joined, item, -1 - np.arange(len(item))), codes, "the judge gives")
     verdict = np.full(len(index.ids), -2)
     verdict[item[joined]] = codes[joined]
     if len(missing := np.flatnonzero(verdict == -2)):
         ids = listed([index.ids[i] for i in missing], most=10)
         problem = (
             f"{len(missing):,} of the {len(verdict):,} labelled items have no verdict row: {ids}. "
-            "Add their rows. Leave the label empty where the judge gave none."
+            + (found.made_ids or "Add their rows. Leave the label empty where the judge gave none.")
         )
         raise InputError.at(path, None, problem)
-    off = np.flatnonzero(joined & (codes < 0))
-    values = list(chain(*(run.labels for run in runs))) if len(off) else []
-    strays = Counter(filter(None, map(values.__getitem__, off.tolist())))
-    if strays.total() * 2 > joined.sum():
-        run, row = row_at(runs, next(i for i in off.tolist() if values[i]))
-        problem = (
-            f"{strays.total():,} of {joined.sum():,} verdicts, such as {run.labels[row][:40]!r}, "
-            f"are not among {listed(scale.labels)}. This is the wrong column (--judge) or the "
-            "wrong scale (--labels)."
-        )
-        raise InputError.at(run.path, run.lines[row], problem)
     return verdict, dict(strays.most_common()), int((~joined).sum())

@@ -5,27 +5,40 @@ from typing import Any
 
 from kappaloop.errors import InputError
 from kappaloop.exchange.formats import names
+from kappaloop.exchange.formats.fields import item_fields, one_item_an_id
 from kappaloop.exchange.formats.input_file import InputFile
-from kappaloop.exchange.formats.layout import Header, LabelColumn, Layout, Role, find_layout
+from kappaloop.exchange.formats.layout import (
+    Header,
+    LabelColumn,
+    Layout,
+    Role,
+    find_layout,
+    may_number,
+)
 from kappaloop.exchange.formats.model import MODEL, Imported, Options, Run, distinct
+from kappaloop.exchange.formats.names import flags
 from kappaloop.files.cells import fold, spell, spell_id
 from kappaloop.files.tables import listed
 from kappaloop.loop.wording import count
 
 
 def read_table(file: InputFile, role: Role, options: Options, details: bool) -> Imported:
-    """Without `details`, items' fields, notes and explanations are not kept."""
-    header = Header(file.path, file.line, file.header)
+    """Without `details`, items' fields, notes and explanations are checked but not kept."""
+    if len(options.rater) == 1 and (spread := file.spread(options.rater[0])):
+        options = replace(options, rater=spread)
+    header = Header(file.path, file.line, file.header, file.nested)
+    own_export = list(map(names.key, header.names[:6])) == names.OWN_EXPORT
     layout = find_layout(header, role, options)
+    if own_export:
+        # Its gold is what the raters came to, and no further rater's label.
+        layout.ratings, layout.adjudications = [], [LabelColumn(s.column) for s in layout.ratings]
     sources = layout.ratings + layout.adjudications + layout.verdicts
     labels = [s.column for s in sources] + [n for n in (layout.rater, layout.dimension) if n]
-    notes = [name for name in (layout.note, layout.explanation) if name and details]
+    notes = [name for name in (layout.note, layout.explanation) if name]
     spare = [name for name in header.names if name not in (layout.id, *labels, *notes)]
-    fields = [name for name in spare if not names.is_label_column(name) and role != "verdicts"]
-    if not details:
-        traits = [name for name in fields if names.key(name) in ("weight", "group")]
-        fields = traits + [name for name in fields if not names.METADATA.fullmatch(names.key(name))]
-    lines, cells = file.columns(layout.id, labels, notes, fields)
+    if own_export or role == "verdicts":
+        spare = [name for name in spare if name == layout.group]
+    lines, cells = file.columns(layout.id, labels, notes if details else [], spare)
     ids = cells[layout.id] if layout.id else list(map(str, range(1, len(lines) + 1)))
     if layout.rater:
         # A data frame turns the rater 1 into 1.0, who would pass for a second person.
@@ -53,12 +66,14 @@ def read_table(file: InputFile, role: Role, options: Options, details: bool) -> 
             cells.get(note or "", ""),
         )
 
-    found = Imported(read=[f"{file.path}: {_described(layout, len(ids))}"])
-    found.used_id = bool(options.id and header.find(options.id))
+    found = Imported(read=[f"{file.path}: {_described(layout, len(ids))}"], own_export=own_export)
+    found.apart[file.path] = _apart(layout, role, options)
+    if options.id and header.find(options.id):
+        found.used.add("--id")
     for source in layout.ratings:
         rated = run(source, layout.note, "rater")
         rated = replace(rated, raters=cells[layout.rater]) if layout.rater else rated
-        if role == "both" and layout.rater and not layout.verdicts:
+        if role == "both" and layout.rater and not (layout.verdicts or options.no_judge):
             rated = _without_judge(rated, found, header, options)
         found.ratings.add(_rated(rated, found))
     for source in layout.adjudications:
@@ -69,16 +84,58 @@ def read_table(file: InputFile, role: Role, options: Options, details: bool) -> 
         found.verdicts.add(_filled_once(judged) if layout.rater else judged)
     if not layout.id:
         found.numbered = True
-        found.caution(f"{file.path} has no id column, so its rows are numbered from 1.")
-    if unused := [name for name in spare if names.is_label_column(name) and details]:
-        found.leave(
-            len(unused), f"columns that look like labels but were not named: {listed(unused)}"
-        )
-    rows = Run(file.path, lines, ids, [])
-    _add_traits(found, rows, {name: cells[name] for name in fields})
+        why = "has no column that tells its items apart" if layout.group else "has no id column"
+        found.caution(f"{file.path} {why}, so its rows are numbered from 1.")
+    rows, fields = Run(file.path, lines, ids, []), {name: cells[name] for name in spare}
+    if not (options.gold or options.rater or layout.rater):
+        _other_raters(header, layout, fields, found)
+    if layout.id:
+        raters = [cells[name] for name in (layout.rater, layout.dimension) if name]
+        fields = one_item_an_id(found, rows, fields, raters)
+    fields = item_fields(found, rows, fields, layout.group)
     if details and fields:
-        _add_items(found, rows, {name: cells[name] for name in fields}, layout)
+        for id_, *values in zip(ids, *fields.values(), strict=True):
+            item = found.items.setdefault(id_, {})
+            item |= {n: v for n, v in zip(fields, values, strict=True) if item.get(n) in (None, "")}
     return found
+
+
+def _apart(layout: Layout, role: Role, options: Options) -> str:
+    if layout.id and may_number(layout, role) and not (options.id or options.group):
+        return (
+            f"If the rows are different items, as answers to one question are, add "
+            f"{flags('--group', [layout.id])}: the rows are then numbered, and those that share "
+            "a value count as one group."
+        )
+    return "If the rows are different items, give each item its own id."
+
+
+def _other_raters(
+    header: Header, layout: Layout, fields: dict[str, list[Any]], found: Imported
+) -> None:
+    """A column of an unknown name that holds only the raters' labels may be another rater's."""
+    unknown = [
+        n for n in fields if not (names.named_as_input(n) or names.METADATA.fullmatch(names.key(n)))
+    ]
+    if not unknown:
+        return
+    labels = {fold(label) for run in found.ratings.runs for label in set(run.labels[:1000])}
+    alike = [
+        name
+        for name in unknown
+        if len(own := {fold(spell(cell)) for cell in fields[name][:1000]} - {""}) > 1
+        and own <= labels
+        and not names.is_label_column(name)
+    ]
+    taken = [source.column for source in layout.ratings if not source.dimension]
+    if not (alike and taken):
+        return
+    every = flags("--rater", [name for name in header.names if name in (*alike, *taken)])
+    doubt = f"{listed(alike)} may be raters too: the values are labels. If so, add {every}."
+    # One numbered rater implies others.
+    if len(taken) == 1 and names.ONE_RATER.fullmatch(names.key(taken[0])):
+        raise header.error(f"{doubt} If not, add {flags('--gold', taken)}.")
+    found.caution(doubt)
 
 
 def _described(layout: Layout, rows: int) -> str:
@@ -130,31 +187,3 @@ def _filled_once(run: Run) -> Run:
     rows = list(zip(keys, run.labels, strict=True))
     filled = {key for key, label in rows if label}
     return run.where(label or key not in filled for key, label in rows)
-
-
-def _add_traits(found: Imported, rows: Run, fields: dict[str, list[Any]]) -> None:
-    for name, column in fields.items():
-        if names.key(name) in ("weight", "group"):
-            found.traits[names.key(name)] = replace(rows, labels=list(map(spell, column)))
-    # The same fields that `import` takes for inputs, so that both find the same copies.
-    if inputs := [map(spell, own) for name, own in fields.items() if names.is_input(name, own)]:
-        content = ["\0".join(texts).rstrip("\0") for texts in zip(*inputs, strict=True)]
-        found.traits["content"] = replace(rows, labels=content)
-
-
-def _add_items(found: Imported, rows: Run, fields: dict[str, list[Any]], layout: Layout) -> None:
-    """An item's rows are merged. A column that differs among them is about the rating."""
-    found.items = {id_: {} for id_ in rows.ids}
-    for name, column in fields.items():
-        values: dict[str, tuple[int, Any]] = {}
-        for id_, line, value in zip(rows.ids, rows.lines, column, strict=True):
-            if value in (None, "") or (first := values.setdefault(id_, (line, value)))[1] == value:
-                continue
-            if names.key(name) in names.INPUTS or not (layout.rater or layout.dimension):
-                problem = f"line {first[0]} has the same id and another {name[:60]!r}. Correct one."
-                raise InputError.at(rows.path, line, problem)
-            found.leave(1, f"column {name[:60]!r}: it differs among the rows of one item")
-            break
-        else:
-            for id_, value in zip(rows.ids, column, strict=True):
-                found.items[id_][name] = values[id_][1] if id_ in values else value

@@ -3,25 +3,26 @@
 from collections.abc import Sequence
 
 from kappaloop.errors import InputError
+from kappaloop.exchange.formats.fields import item_fields
 from kappaloop.exchange.formats.input_file import InputFile
 from kappaloop.exchange.formats.layout import Role
 from kappaloop.exchange.formats.model import MODEL, Imported, Mark, Options, Run
 from kappaloop.exchange.formats.names import key
 from kappaloop.exchange.formats.tools.export_reader import ExportReader, Tool, UnexpectedShape
-from kappaloop.files.cells import spell
 from kappaloop.files.tables import listed
 from kappaloop.loop.wording import count
 
 
 def read_export(file: InputFile, tool: Tool, role: Role, options: Options) -> Imported:
     out = ExportReader(file.path, options)
-    for out.line, record in file.records():
-        try:
+    try:
+        for out.line, record in tool.prepare(file.records()):
             tool.read(record, out)
-        except UnexpectedShape as error:
-            raise out.error(f"this is not as {tool.title} writes it: {error}. {tool.how}") from None
+    except UnexpectedShape as error:
+        raise out.error(f"this is not as {tool.title} writes it: {error}. {tool.how}") from None
     found = out.found
-    found.used_id = out.used_id or key(options.id or "") in tool.ids
+    if out.used_id or key(options.id or "") in tool.ids:
+        found.used.add("--id")
     found.read.append(
         f"{file.path}: {count(len(found.items), 'item')}."
         if role == "items"
@@ -29,7 +30,9 @@ def read_export(file: InputFile, tool: Tool, role: Role, options: Options) -> Im
         f"{len(out.verdicts):,} by models."
     )
     ratings = _gold(out) if role in ("both", "gold") else []
-    verdicts = _judged(out, ratings) if role in ("both", "verdicts") else []
+    verdicts = (
+        _judged(out, ratings) if role in ("both", "verdicts") and not options.no_judge else []
+    )
     if options.gold and options.judge and len(names := {m.dimension for m in ratings}) == 1:
         verdicts = _renamed(verdicts, min(names))
     elif role == "verdicts" and options.judge:
@@ -48,10 +51,25 @@ def read_export(file: InputFile, tool: Tool, role: Role, options: Options) -> Im
     found.ratings.add(Run.of(file.path, ratings))
     found.adjudications.add(Run.of(file.path, settled))
     found.verdicts.add(Run.of(file.path, verdicts))
-    if found.items:
-        content = [spell(dict(sorted(fields.items()))) for fields in found.items.values()]
-        found.traits["content"] = Run(file.path, [0] * len(content), list(found.items), content)
+    _keep_fields(out)
     return found
+
+
+def _keep_fields(out: ExportReader) -> None:
+    """The items' fields go the way of a table's. The outputs of one test are one group."""
+    found, ids = out.found, list(out.found.items)
+    records = list(found.items.values())
+    named = dict.fromkeys(name for record in records for name in record)
+    columns = {name: [record.get(name) for record in records] for name in named}
+    group = next((name for name in named if key(name) == key(out.options.group or "")), None)
+    has_own = any(key(name) == "group" for name in named)
+    if not (group or has_own) and any(id_ != test for id_, test in out.tests.items()):
+        columns["group"], found.group = [out.tests[id_] for id_ in ids], "group"
+        found.caution("The outputs of one test, such as its repeats, count as one group.")
+    rows = Run(out.path, [0] * len(ids), ids, [])
+    kept = item_fields(found, rows, columns, group, exported=True)
+    for row, id_ in enumerate(ids):
+        found.items[id_] = {n: own[row] for n, own in kept.items() if own[row] is not None}
 
 
 def _renamed(marks: list[Mark], name: str) -> list[Mark]:

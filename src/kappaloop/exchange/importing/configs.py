@@ -1,6 +1,5 @@
 """The config of a dimension that an import starts, or adds a waiver to."""
 
-import re
 import tomllib
 from collections import Counter
 
@@ -10,20 +9,21 @@ from kappaloop.errors import Refused
 from kappaloop.exchange import template
 from kappaloop.exchange.agreement import named_weights
 from kappaloop.exchange.formats import names
+from kappaloop.exchange.formats.fields import related
 from kappaloop.exchange.formats.inference import doubt, infer_scale
 from kappaloop.exchange.importing.edits import Edits
-from kappaloop.exchange.importing.items import Fields, Items
+from kappaloop.exchange.importing.items import Items
 from kappaloop.exchange.importing.sources import Part, Request
-from kappaloop.files.cells import spell
 from kappaloop.files.tables import listed, read_text
 from kappaloop.loop.rows import MODEL_RATER
 from kappaloop.workspace.config import Config
 from kappaloop.workspace.scale import Scale
 
-_SHARED = re.compile(r"input|(?:prompt|question|query)(?:_id)?|(?:conversation|session|thread)_id")
 
-
-def new_config(edits: Edits, name: str, part: Part, items: Items, request: Request) -> Config:
+def new_config(
+    edits: Edits, name: str, part: Part, items: Items, request: Request, group: str | None
+) -> Config:
+    """`group` is the field of groups, where the files or --group name one."""
     weights, marks = named_weights(request.weights), part.ratings + part.adjudications
     if request.options.labels:
         scale = Scale(request.options.labels)
@@ -43,11 +43,15 @@ def new_config(edits: Edits, name: str, part: Part, items: Items, request: Reque
         name, scale.labels, weights=weights, model=model, inputs=inputs, prompt_id=prompt_id
     )
     document = tomlkit.parse(text)
-    fields = {field for id_ in ids for field in items.now.get(id_, ())}
-    if group := next((field for field in sorted(fields) if names.key(field) == "group"), None):
+    records = [items.now.get(id_, {}) for id_ in ids]
+    fields = dict.fromkeys(field for record in records for field in record)
+    if group := group or next((own for own in sorted(fields) if names.key(own) == "group"), None):
         document["group"] = group
-    else:
-        edits.advice += _related(name, [items.now.get(id_, {}) for id_ in ids], inputs)
+    elif shared := related(ids, {own: [r.get(own) for r in records] for own in fields}, inputs):
+        edits.advice.append(
+            f'{name}: {shared}: set group = "{shared.field}" in configs/{name}.toml before '
+            "`calibrate`."
+        )
     text = tomlkit.dumps(document)
     edits.files[f"configs/{name}.toml"] = text.encode()
     seen = f"inputs {listed(inputs)}" if inputs else "no inputs, so copies cannot be noticed"
@@ -57,24 +61,25 @@ def new_config(edits: Edits, name: str, part: Part, items: Items, request: Reque
     return Config.model_validate(tomllib.loads(text))
 
 
-def _related(name: str, records: list[Fields], inputs: list[str]) -> list[str]:
-    """Several answers to one question would pass for independent evidence."""
-    for field in dict.fromkeys(field for record in records for field in record):
-        if _SHARED.fullmatch(names.key(field)) and inputs != [field]:
-            values = [text for record in records if (text := spell(record.get(field)))]
-            if 1 < len(distinct := set(values)) <= 0.9 * len(values):
-                return [
-                    f"{name}: {len(values):,} items have {len(distinct):,} values of {field!r}. "
-                    f'Items that share one are not independent: set group = "{field}" in '
-                    f"configs/{name}.toml before `calibrate`."
-                ]
-    return []
-
-
 def _model(part: Part) -> str:
-    """A column's heading, such as `judge`, names no model."""
-    name = part.verdicts[0].rater.removeprefix(MODEL_RATER) if part.verdicts else ""
-    return "unnamed" if not name.strip() or names.is_label_column(name) else name
+    """A column's heading, such as `judge` or `judge_tone`, names no model."""
+    if not part.verdicts:
+        return "unnamed"
+    mark = part.verdicts[0]
+    name = mark.rater.removeprefix(MODEL_RATER)
+    marked = names.JUDGE_OF.fullmatch(names.key(name))
+    plain = {"", *names.JUDGE, *names.LABELS}
+    heading = names.key(name) in plain or (marked and names.key(mark.dimension) in marked.groups())
+    return "unnamed" if heading else name
+
+
+def require_group(name: str, config: Config, group: str) -> None:
+    """Without it, related items would count as independent evidence."""
+    if config.group is None:
+        raise Refused(
+            f"these items come in groups, and configs/{name}.toml has none. Add the line "
+            f'group = "{group}" at its top, then run this again.'
+        )
 
 
 def require_same(name: str, config: Config, request: Request) -> None:

@@ -1,13 +1,13 @@
 """The edits that an import would make, held in memory."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from kappaloop.errors import InputError
-from kappaloop.exchange.formats.model import Mark
-from kappaloop.files.tables import listed, read_rows
+from kappaloop.exchange.formats.coding import IdIndex
+from kappaloop.exchange.formats.model import Mark, Run, runs_of
+from kappaloop.files.tables import read_rows
 from kappaloop.files.writing import with_rows
 from kappaloop.workspace.scale import Scale
 
@@ -64,41 +64,25 @@ class Edits:
         return self.tables.setdefault(path, Table(self.root / path, header, encoding))
 
     def contents(self) -> dict[str, bytes]:
-        """Configs come last, so that an import that was killed can be run again."""
+        """Configs come last, so that no dimension is seen before its labels."""
         tables = {path: t.content() for path, t in self.tables.items() if t.added}
         order = sorted((self.files | tables).items(), key=lambda f: f[0].startswith("configs/"))
         return dict(order)
 
 
-def one_each(marks: Iterable[Mark], label: Callable[[Mark], str], rated: bool) -> dict[Key, Mark]:
-    """A mark for each key, its label as `label` spells it. Repeats must agree."""
+def one_each(marks: Sequence[Mark], scale: Scale, rated: bool) -> dict[Key, Mark]:
+    """A mark for each key, its label as the scale spells it. Repeats are known to agree."""
     found: dict[Key, Mark] = {}
     for mark in marks:
-        own = mark._replace(label=label(mark))
-        first = found.setdefault((mark.id, mark.rater.casefold() if rated else ""), own)
-        if first.label != own.label:
-            where = "" if first.path == mark.path else f"{first.path}, "
-            problem = (
-                f"{where}line {first.line} gives the same item another label"
-                f"{', from the same rater' if rated else ''}. Delete one of the two."
-            )
-            raise InputError.at(mark.path, mark.line, problem)
+        own = mark._replace(label=scale.match(mark.label) or mark.label)
+        found.setdefault((mark.id, mark.rater.casefold() if rated else ""), own)
     return found
 
 
-def on_scale(scale: Scale, source: str) -> Callable[[Mark], str]:
-    """`source` is where the user can change the scale."""
-
-    def label(mark: Mark) -> str:
-        if (found := scale.match(mark.label)) is None:
-            problem = (
-                f"{mark.label[:60]!r} is not one of the labels {listed(scale.labels)}. The nearest "
-                f"is {scale.nearest(mark.label)!r}. Correct it, or change {source}."
-            )
-            raise InputError.at(mark.path, mark.line, problem)
-        return found
-
-    return label
+def indexed(marks: Sequence[Mark]) -> tuple[list[Run], IdIndex]:
+    """The marks as `checks` takes them."""
+    runs = runs_of(marks)
+    return runs, IdIndex([run.ids for run in runs] or [[]])
 
 
 def places(marks: Sequence[Mark]) -> str:

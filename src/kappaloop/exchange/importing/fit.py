@@ -45,7 +45,12 @@ class Fit:
         return {*Items(self.edits, folder, self.encoding).old, *self.labelled(folder)}
 
     def match_verdicts(
-        self, view: DimensionView | None, folder: str, marks: Sequence[Mark], here: Collection[str]
+        self,
+        view: DimensionView | None,
+        folder: str,
+        marks: Sequence[Mark],
+        here: Collection[str],
+        made_ids: str,
     ) -> None:
         """Refuse verdicts of which none is on an item. `here` are the ids after the import."""
         given = {mark.id for mark in marks}
@@ -64,6 +69,8 @@ class Fit:
         if home:
             option = "Leave --sample out" if home == GOLD else f"Give --sample {Path(home).name}"
             way = f"They are on items of {home}. {option}."
+        elif made_ids:
+            way = made_ids
         elif here and all(map(str.isdecimal, here)) and not marks[0].id.isdecimal():
             way = (
                 "The ids there are numbers, as when a file is imported without --id. Name the "

@@ -5,9 +5,11 @@ from collections.abc import Collection
 from pathlib import Path
 
 from kappaloop.errors import InputError, Refused
+from kappaloop.exchange.formats.checks import coded_ratings
 from kappaloop.exchange.formats.model import Imported, Mark
-from kappaloop.exchange.importing.configs import new_config, require_same, waive
-from kappaloop.exchange.importing.edits import Edits, Key, on_scale, one_each, places
+from kappaloop.exchange.formats.spellings import rater_names
+from kappaloop.exchange.importing.configs import new_config, require_group, require_same, waive
+from kappaloop.exchange.importing.edits import Edits, Key, indexed, one_each, places
 from kappaloop.exchange.importing.fit import Fit
 from kappaloop.exchange.importing.items import Items
 from kappaloop.exchange.importing.sources import Batch, Part, Request
@@ -68,14 +70,20 @@ class Plan:
         items.merge(batch.items)
         earlier = self.fit.labelled(folder)
         for name, part in batch.parts.items():
+            if self.found.own_export and name in self.views:
+                part = self._corrections(folder, self.views[name], part)
             ids = {mark.id: mark for mark in reversed(part.ratings + part.adjudications)}
             if self.request.items or (self.found.sheets and items.old):
                 self._require([m for id_, m in ids.items() if id_ not in items.now], "no item")
             items.cover(ids)
             if name in self.configs:
                 require_same(name, self.configs[name], self.request)
+                if folder == GOLD and self.found.group:
+                    require_group(name, self.configs[name], self.found.group)
             else:
-                self.configs[name] = new_config(self.edits, name, part, items, self.request)
+                self.configs[name] = new_config(
+                    self.edits, name, part, items, self.request, self.found.group
+                )
                 self._keep_encoding(name)
             self._part(folder, name, part)
             if name in self.views and (any(items.now.values()) or self._calls(name)):
@@ -112,7 +120,7 @@ class Plan:
             labelled = {mark.id for mark in (*part.ratings, *part.adjudications)}
             if self._judge(name).own_file(folder):
                 here = {*before, *items.now, *labelled}
-                self.fit.match_verdicts(view, folder, part.verdicts, here)
+                self.fit.match_verdicts(view, folder, part.verdicts, here, self.found.made_ids)
             if view is None:
                 continue
             if folder == GOLD:
@@ -139,7 +147,7 @@ class Plan:
             if view
             else ()
         )
-        judged = add_verdicts(self.edits, folder, judge, part.verdicts, folder in taken)
+        judged = add_verdicts(self.edits, folder, judge, part.verdicts, self.found, folder in taken)
         by_item: dict[str, dict[str, str]] = defaultdict(dict)
         for (id_, rater), label in ratings.items():
             by_item[id_][rater] = label
@@ -172,9 +180,12 @@ class Plan:
         (file, header), config = FILES[kind], self.configs[name]
         scale, rated = Scale(config.labels), "rater" in header
         source = f"`labels` in configs/{name}.toml" if name in self.views else "--labels"
-        given = one_each(marks, on_scale(scale, source), rated)
         table = self.edits.table(f"{folder}/{file}", header, config.encoding)
         held = table.held(name, scale)
+        if rated:
+            marks = self._as_known(marks, {rater for _, rater in held})
+        coded_ratings(*indexed(marks), scale, self.found, final=not rated, source=source)
+        given = one_each(marks, scale, rated)
         old = {key: label for key, (label, _) in held.items() if label}
         changes = {key: mark for key, mark in given.items() if old.get(key) != mark.label}
         if replaced := [mark for key, mark in changes.items() if key in old]:
@@ -193,6 +204,27 @@ class Plan:
             Counter({kind: len(changes) - len(replaced), "replaced_labels": len(replaced)})
         )
         return old | {key: mark.label for key, mark in given.items()}
+
+    def _as_known(self, marks: list[Mark], known: set[str]) -> list[Mark]:
+        """A rater whose name is spelt anew would pass for a second person."""
+        own = rater_names({mark.rater for mark in marks}, known)
+        anew = {name: to for name, to in own.items() if name.casefold() != to.casefold()}
+        self.edits.notes += [
+            f"{name[:60]!r} is taken as the rater {to!r}." for name, to in anew.items()
+        ]
+        return [m._replace(rater=anew[m.rater]) if m.rater in anew else m for m in marks]
+
+    def _corrections(self, folder: str, view: DimensionView, part: Part) -> Part:
+        """Of an export of disagreements, only the gold labels that were edited are news."""
+        gold = {row.id: row.gold for row in view.workspace.gold(view.name, folder).rows}
+        match = view.dimension.scale.match
+        edited = [m for m in part.adjudications if m.id not in gold or match(m.label) != gold[m.id]]
+        if edited:
+            what = (
+                f"the gold of {count(len(edited), 'item')} of {view.name} (from {places(edited)})"
+            )
+            self.edits.altered.append(what)
+        return Part(adjudications=edited)
 
     def _raters(self, name: str, raters: Collection[str]) -> None:
         reason, config = self.request.single_rater, self.configs[name]

@@ -1,7 +1,7 @@
 """Write what an import planned, whole or not at all, and record it."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from kappaloop.errors import InputError, KappaloopError, Refused
 from kappaloop.exchange.agree import remarks
 from kappaloop.exchange.importing.plan import Plan
 from kappaloop.exchange.importing.sources import Request, read_sources
-from kappaloop.files.writing import write_atomic
+from kappaloop.files.journal import written_together
 from kappaloop.labelling.label_lock import label_lock
 from kappaloop.loop.model import Model
 from kappaloop.loop.wording import count, listing
@@ -21,6 +21,7 @@ from kappaloop.session.samples import label_command
 from kappaloop.session.step import Step
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.dimension import dimension_names
+from kappaloop.workspace.killed_import import JOURNAL, take_back_killed_import
 
 
 class Import(Model):
@@ -46,6 +47,7 @@ def summary(counts: Mapping[str, int]) -> str:
 
 def run_import(root: Path, request: Request) -> Import:
     request = _checked(request)
+    take_back_killed_import(root)
     known = dimension_names(root)
     found, batches = read_sources(request, known)
     # A refusal must leave an empty folder empty, and the locks are files.
@@ -119,7 +121,7 @@ def _write(
 ) -> WorkspaceFiles:
     sources = [path.name for path in (*request.files, request.items) if path]
     with ExitStack() as stack:
-        with _written(root, contents):
+        with _written(root, contents, next(iter(added), None)):
             workspace = WorkspaceFiles(root)
             stack.callback(workspace.record.close)
             steps = [Step(workspace, name) for name in added]
@@ -148,27 +150,14 @@ def _write(
 
 
 @contextmanager
-def _written(root: Path, contents: Mapping[str, bytes]) -> Iterator[None]:
-    """Write the files, and put them back as they were if anything then fails."""
-    before: dict[Path, bytes | None] = {}
+def _written(root: Path, contents: Mapping[str, bytes], first: str | None) -> Iterator[None]:
+    """Write the files. They stand once the trail of the dimension `first` names the import."""
+    trail = first and Record(root).trail(first).path.relative_to(root).as_posix()
     try:
-        for file, data in contents.items():
-            path = root / file
-            old = path.read_bytes() if path.is_file() else None
-            write_atomic(path, data)
-            before[path] = old
-        yield
-    except BaseException as error:
-        for path, old in before.items():
-            if old is not None:
-                write_atomic(path, old)
-                continue
-            path.unlink()
-            with suppress(OSError):
-                path.parent.rmdir()
-        if isinstance(error, KappaloopError):
-            raise type(error)(f"{error} Nothing was imported.") from None
-        raise
+        with written_together(root, root / JOURNAL, contents, trail):
+            yield
+    except KappaloopError as error:
+        raise type(error)(f"{error} Nothing was imported.") from None
 
 
 def _next(workspace: WorkspaceFiles, names: list[str]) -> tuple[str, str]:

@@ -9,8 +9,9 @@ from typing import Any
 
 from kappaloop.errors import InputError
 from kappaloop.exchange.formats.files import read_files
-from kappaloop.exchange.formats.layout import NoRatings
-from kappaloop.exchange.formats.model import Imported, Mark, Options
+from kappaloop.exchange.formats.layout import NoIds, NoRatings
+from kappaloop.exchange.formats.model import Imported, Mark, Options, Run
+from kappaloop.exchange.formats.spellings import mapped
 from kappaloop.exchange.init import DEFAULT
 from kappaloop.files.tables import listed
 from kappaloop.labelling.sheet_reading import SheetLabel, read_sheet
@@ -63,7 +64,7 @@ def read_sources(request: Request, known: Sequence[str]) -> tuple[Imported, dict
             raise InputError.at(others[0], None, problem)
         if request.items:
             raise InputError("raters' sheets name items that are here already. Leave --items out.")
-        return _from_sheets(sheets, known, folder if request.sample else None)
+        return _from_sheets(sheets, known, folder if request.sample else None, request.options)
     if len(paths) > 2:
         raise InputError("name one file of labels and at most one of verdicts. Import each set.")
     found = _read(request, *paths)
@@ -83,8 +84,13 @@ def _opened(path: Path) -> list[Path]:
 def _read(request: Request, gold: Path | None = None, verdicts: Path | None = None) -> Imported:
     try:
         return read_files(gold, verdicts, request.options, items=request.items)
-    except NoRatings:
-        found = read_files(None, gold, request.options, items=request.items)
+    except NoRatings as unrated:
+        if verdicts:
+            raise
+        try:
+            found = read_files(None, gold, request.options, items=request.items)
+        except NoIds:
+            raise unrated from None
         found.read[0] += " Verdicts only: raters' columns would take --rater or --gold."
         return found
 
@@ -133,7 +139,10 @@ def _own_name(name: str, known: Sequence[str]) -> str:
 
 
 def _from_sheets(
-    sheets: dict[Path, list[SheetLabel] | None], known: Sequence[str], folder: str | None
+    sheets: dict[Path, list[SheetLabel] | None],
+    known: Sequence[str],
+    folder: str | None,
+    options: Options,
 ) -> tuple[Imported, dict[str, Batch]]:
     found, batches = Imported(), dict[str, Batch]()
     for path, labels in sheets.items():
@@ -146,6 +155,8 @@ def _from_sheets(
                 raise InputError.at(path, None, f"it is for {label.folder}. Leave --sample out.")
             part = batches.setdefault(label.folder, Batch()).parts.setdefault(name, Part())
             mark = Mark(label.id, name, label.rater, label.label, label.note, path, label.line)
-            (part.anchors if label.anchor else part.ratings).append(mark)
+            (part.anchors if label.anchor else part.ratings).extend(
+                mapped(Run.of(path, [mark]), options.map)
+            )
     found.sheets = True
     return found, batches

@@ -2,10 +2,10 @@
 
 from itertools import count as numbers
 
-from kappaloop.errors import InputError, Refused
-from kappaloop.exchange.formats.model import Mark
-from kappaloop.exchange.importing.edits import Edits, Key, Table, one_each, places
-from kappaloop.files.tables import listed
+from kappaloop.errors import Refused
+from kappaloop.exchange.formats.checks import coded_verdicts
+from kappaloop.exchange.formats.model import Imported, Mark
+from kappaloop.exchange.importing.edits import Edits, Key, Table, indexed, one_each, places
 from kappaloop.judges.protocol import Judge
 from kappaloop.loop.wording import count, listing
 from kappaloop.workspace.config import Config
@@ -16,7 +16,7 @@ HEADER = ("id", "label")
 
 
 def add_verdicts(
-    edits: Edits, folder: str, judge: Judge, marks: list[Mark], measured: bool
+    edits: Edits, folder: str, judge: Judge, marks: list[Mark], found: Imported, measured: bool
 ) -> set[str]:
     """Returns the ids that will have a verdict. `measured`: a step has read this sample."""
     name, config = judge.dimension.name, judge.dimension.config
@@ -32,21 +32,22 @@ def add_verdicts(
         return set()
     scale = Scale(config.labels)
     table = edits.table(file, HEADER, config.encoding)
-    held, given = table.held(name, scale), _checked(edits, marks, scale)
-    differing = [key for key in given if key in held and not _same(scale, held[key][0], given[key])]
-    if differing and folder == GOLD:
-        _as_next_version(edits, name, config, given, len(differing))
+    held, given = table.held(name, scale), _checked(edits, marks, scale, found)
+    # Nothing below says where or how often the two differ. Given the labels as verdicts, that
+    # would tell how the judge does on the holdout.
+    differ = any(key in held and not _same(scale, held[key][0], given[key]) for key in given)
+    if differ and folder == GOLD:
+        _as_next_version(edits, name, config, given)
         return {id_ for id_, _ in (*held, *given)}
-    if differing and measured:
+    if differ and measured:
         raise Refused(
-            f"{count(len(differing), 'verdict')} would change in {file}, which has been measured. "
-            "Import fresh items under another --sample name."
+            f"verdicts would change in {file}, which has been measured. Import fresh items under "
+            "another --sample name."
         )
-    if differing:
-        edits.altered.append(f"{count(len(differing), 'verdict')} in {file}")
-        table.removed.update(line for key in differing for line in held[key][1])
-    chosen = [given[key] for key in given if key not in held] + [given[key] for key in differing]
-    _add(edits, table, name, chosen)
+    if differ:
+        edits.altered.append(f"verdicts in {file}")
+        table.removed.update(line for key in given if key in held for line in held[key][1])
+    _add(edits, table, name, [mark for key, mark in given.items() if differ or key not in held])
     return {id_ for id_, _ in (*held, *given)}
 
 
@@ -54,17 +55,10 @@ def _same(scale: Scale, held: str, mark: Mark) -> bool:
     return scale.match(held) == scale.match(mark.label)
 
 
-def _checked(edits: Edits, marks: list[Mark], scale: Scale) -> dict[Key, Mark]:
-    one_each(marks, lambda mark: scale.match(mark.label) or "", rated=False)
-    given = {(m.id, ""): m._replace(label=scale.match(m.label) or m.label) for m in marks}
+def _checked(edits: Edits, marks: list[Mark], scale: Scale, found: Imported) -> dict[Key, Mark]:
+    coded_verdicts(*indexed(marks), scale, found)
+    given = one_each(marks, scale, rated=False)
     strays = [mark for mark in given.values() if mark.label and not scale.match(mark.label)]
-    if len(strays) * 2 > len(given):
-        problem = (
-            f"{len(strays):,} of {len(given):,} verdicts, such as {strays[0].label[:40]!r}, are "
-            f"not among {listed(scale.labels)}. This is the wrong column (--judge) or the wrong "
-            "scale."
-        )
-        raise InputError.at(strays[0].path, strays[0].line, problem)
     if strays:
         edits.notes.append(
             f"Not on the scale, and so unanswered: {count(len(strays), 'verdict')} "
@@ -80,9 +74,7 @@ def _add(edits: Edits, table: Table, name: str, marks: list[Mark]) -> None:
     edits.counts[name]["verdicts"] += len(marks)
 
 
-def _as_next_version(
-    edits: Edits, name: str, config: Config, given: dict[Key, Mark], differing: int
-) -> None:
+def _as_next_version(edits: Edits, name: str, config: Config, given: dict[Key, Mark]) -> None:
     """Other answers are another judge's, so they get a file of their own."""
     scale = Scale(config.labels)
     for number in numbers(2):
@@ -95,7 +87,7 @@ def _as_next_version(
         if all(key in held and _same(scale, held[key][0], given[key]) for key in given):
             break
     edits.advice.append(
-        f"These verdicts differ from {config.judge.verdicts} on {count(differing, 'item')}, so "
-        f'they are kept apart. To measure them, set verdicts = "{file}" in configs/{name}.toml, '
+        f"{config.judge.verdicts} has verdicts for these items already, so the new ones "
+        f'are kept apart. To measure them, set verdicts = "{file}" in configs/{name}.toml, '
         "with the model or prompt that gave them."
     )

@@ -1,7 +1,7 @@
 """What the readers of other tools' exports share."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,9 @@ from kappaloop.files.cells import spell, spell_id
 from kappaloop.files.tables import listed
 
 Record = dict[str, Any]
+Records = Iterable[tuple[int, Record]]
+_NO_ANSWER = "NOT_PARSABLE"
+"""The label that Phoenix's evaluators save for a reply that they could not read."""
 
 
 class UnexpectedShape(Exception):
@@ -64,22 +67,30 @@ class ExportReader:
     adjudications: list[Mark] = field(default_factory=list)
     verdicts: list[Mark] = field(default_factory=list)
     used_id: bool = False
+    tests: dict[str, str] = field(default_factory=dict)
+    """For each item, the id of the test that it is an output of."""
 
-    def item(self, own_id: object, fields: Record) -> str:
-        """Note an item and give its id: the field that --id names, or else the tool's own."""
+    def item(self, own_id: object, fields: Record, variant: str = "") -> str:
+        """Note an item and give its id: the field that --id names, or else the tool's own.
+
+        `variant` tells apart the outputs of one test, as when it was repeated.
+        """
         wanted = key(self.options.id or "")
         named = next((name for name in fields if wanted and key(name) == wanted), None)
         if named is None and self.used_id:
             raise self.error(f"the item has no field {self.options.id!r}, which --id names.")
         self.used_id = named is not None
         value = own_id if named is None else fields[named]
-        if isinstance(value, dict | list) or not (id_ := spell_id(value)):
+        if isinstance(value, dict | list) or not (test := spell_id(value)):
             raise UnexpectedShape("the item has no id")
+        id_ = test + variant
+        self.tests[id_] = test
         fields = {k: v for k, v in fields.items() if v is not None and key(k) != "id"}
-        if fields and self.found.items.setdefault(id_, fields) != fields:
+        if fields and (earlier := self.found.items.setdefault(id_, fields)) != fields:
+            differing = [name for name, value in fields.items() if earlier.get(name) != value]
             raise self.error(
-                "an earlier record has the same id and other content. Name a field that tells "
-                f"them apart with --id: {listed(list(fields))}."
+                f"an earlier record has the same id and other content: {listed(differing)}. Give "
+                "each item its own id or, if a field differs for every item, name it with --id."
             )
         return id_
 
@@ -98,7 +109,7 @@ class ExportReader:
     def judge(self, id_: str, name: object, model: object, label: object, why: object = "") -> None:
         """A label from a model or a program. Anything but one label is unanswered."""
         source = MODEL + (spell(model) or "unnamed").removeprefix(MODEL)
-        label = None if isinstance(label, dict | list) else label
+        label = None if isinstance(label, dict | list) or label == _NO_ANSWER else label
         self.verdicts.append(self._mark(id_, name, source, label, why))
 
     def _mark(self, id_: str, name: object, rater: str, label: object, note: object) -> Mark:
@@ -129,3 +140,5 @@ class Tool:
     read: Callable[[Record, ExportReader], None]
     ids: tuple[str, ...] = ()
     """Names that --id may give, besides those of items' fields."""
+    prepare: Callable[[Records], Records] = iter
+    """For a tool whose records can be understood only beside each other."""

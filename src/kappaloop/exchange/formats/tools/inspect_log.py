@@ -14,12 +14,22 @@ from kappaloop.files.cells import spell
 def _read(log: Record, out: ExportReader) -> None:
     if not log.get("samples"):
         raise out.error("the log holds no samples. Run the eval without --no-log-samples.")
+    answered = []
     for sample in objs(log["samples"]):
         id_ = _item(sample, out)
-        if not (scores := obj(sample.get("scores"))):
+        scores = obj(sample.get("scores"))
+        if sample.get("error") and out.found.items[id_].get("output"):
+            answered.append(id_)
+        elif not scores:
             out.skip("samples with no score, as when the solver failed")
         for scorer, score in scores.items():
             _read_score(id_, scorer, obj(score), out)
+    # A scorer that raises leaves the sample with an output, an error and no score.
+    scored = {(mark.id, mark.dimension) for mark in out.verdicts}
+    for name, scorer in dict.fromkeys((mark.dimension, mark.rater) for mark in out.verdicts):
+        for id_ in answered:
+            if (id_, name) not in scored:
+                out.judge(id_, name, scorer, None)
 
 
 def _item(sample: Record, out: ExportReader) -> str:
@@ -42,15 +52,18 @@ def _item(sample: Record, out: ExportReader) -> str:
         "output": text(reply),
         "target": sample.get("target"),
     }
-    own, epoch = sample.get("id"), spell(sample.get("epoch"))
-    return out.item(own if epoch in ("", "1") else f"{spell(own)}#{epoch}", fields)
+    epoch = spell(sample.get("epoch"))
+    return out.item(sample.get("id"), fields, "" if epoch in ("", "1") else f"#{epoch}")
 
 
 def _read_score(id_: str, scorer: str, score: Record, out: ExportReader) -> None:
     # An edit overwrites the score. The scorer's own is then the first entry of its history.
     original, *edits = objs(score.get("history")) or [score]
+    why = spell(original.get("explanation"))
+    # Older releases save a grader's unreadable reply as the score "incorrect".
+    failed = why.startswith("Grade not found in model output")
     for name, label in _values(scorer, original.get("value")).items():
-        out.judge(id_, name, scorer, label, original.get("explanation"))
+        out.judge(id_, name, scorer, None if failed else label, why)
     latest = {
         spell(obj(edit.get("provenance")).get("author")): edit
         for edit in edits

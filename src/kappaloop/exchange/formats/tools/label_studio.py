@@ -30,6 +30,16 @@ def _read(task: Record, out: ExportReader) -> None:
         if annotation.get("was_cancelled") or annotation.get("skipped"):
             out.skip("skipped or cancelled annotations: not rated")
             continue
+        if _rejected(annotation):
+            out.skip("annotations that a reviewer rejected")
+            continue
+        if annotation.get("parent_prediction") or annotation.get("last_action") == "prediction":
+            out.corrections()
+        if annotation.get("parent_annotation"):
+            out.found.caution(
+                "Some annotations began as copies of others. If those were another rater's, the "
+                "raters' agreement is higher than they would reach alone."
+            )
         results = objs(annotation.get("result"))
         if not results:
             out.skip("annotations with no label: not rated")
@@ -45,6 +55,15 @@ def _read(task: Record, out: ExportReader) -> None:
         results = objs(prediction.get("result"))
         for name, label in _labels(results, out):
             out.judge(id_, name, prediction.get("model_version"), label, _note(results))
+
+
+def _rejected(annotation: Record) -> bool:
+    """One that was edited after its review is the rater's new answer."""
+    if action := annotation.get("last_action"):
+        return bool(action == "rejected")
+    reviews = [review for review in array(annotation.get("reviews")) if isinstance(review, dict)]
+    reviews.sort(key=lambda review: spell(review.get("created_at")))
+    return bool(reviews) and reviews[-1].get("accepted") is False
 
 
 def _labels(results: list[Record], out: ExportReader) -> list[tuple[object, object]]:

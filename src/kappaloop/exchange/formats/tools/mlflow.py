@@ -29,27 +29,35 @@ def _read(record: Record, out: ExportReader) -> None:
     corrected = {spell(a.get("overrides")) for a in assessments if _by_person(a)} - {""}
     judged = {key(_name(a)) for a in assessments if "feedback" in a}
     judged |= set(map(key, out.options.gold))
-    for assessment in assessments:
+    taken = set()
+    assessments.sort(key=_time)
+    for assessment in reversed(assessments):
         name, why = _name(assessment), assessment.get("rationale")
-        source = obj(assessment.get("source")).get("source_id")
+        source = spell(obj(assessment.get("source")).get("source_id"))
         answer = obj(first(assessment.get("feedback"), assessment.get("expectation")))
-        label = None if answer.get("error") else answer.get("value")
+        label = None if answer.get("error") or assessment.get("error") else answer.get("value")
         # A verdict that a person overrode is still what the judge said.
         kept = not _by_person(assessment) and spell(assessment.get("assessment_id")) in corrected
         if assessment.get("valid") is False and not kept:
             out.skip("assessments that were overridden")
         elif "feedback" not in assessment and not (key(name) in judged and _by_person(assessment)):
             out.skip("expectations: name one with --gold to take it as a label")
-        elif _by_person(assessment):
-            out.rate(id_, name, source, label, why)
+        elif source and (name, source, _by_person(assessment)) in taken:
+            out.skip("earlier assessments of a trace: the same source scored it again")
         else:
-            out.judge(id_, name, source, label, why)
+            taken.add((name, source, _by_person(assessment)))
+            (out.rate if _by_person(assessment) else out.judge)(id_, name, source, label, why)
         if kept:
             out.corrections()
 
 
 def _name(assessment: Record) -> str:
     return spell(first(assessment.get("assessment_name"), assessment.get("name")))
+
+
+def _time(assessment: Record) -> str:
+    """Without the Z, times with fewer decimals sort in their place."""
+    return spell(assessment.get("create_time")).removesuffix("Z")
 
 
 def _by_person(assessment: Record) -> bool:
