@@ -55,7 +55,7 @@ def rate(page, link, name, slips):
         if count < 12:
             press(page, "n")
             page.keyboard.type(f"{name} 1s")
-            press(page, "Enter")
+            press(page, "Escape")
             label = other(label) if slips and count % 3 == 0 else label
         text = press(page, KEY[label])
     assert page.inner_text("#status").startswith("Saved")
@@ -102,7 +102,7 @@ def test_two_raters_and_an_adjudicator_take_a_pool_to_a_frozen_judge(bench, serv
     while text:
         press(page, KEY[truth(text)])
         page.keyboard.type("By the rubric")
-        text, decided = press(page, "Enter"), decided + 1
+        text, decided = press(page, "Control+Enter"), decided + 1
     assert page.inner_text("#end-title") == "Every split is decided"
     rows = read_csv(bench.root / "gold/adjudicated.csv")
     assert [(row["rater"], row["note"]) for row in rows] == [("lead", "By the rubric")] * decided
@@ -129,7 +129,7 @@ def test_hostile_text_stays_text_and_pairs_sit_side_by_side(bench, unlabelled, s
     assert hostile in enter(page, links["ann"])
     assert rubric in page.inner_text("#rubric")
     assert "<b>no</b>" in page.inner_text("#choices")
-    assert page.locator("main script, main b, main img").count() == 1
+    assert page.locator("#item, #rubric, #choices").locator("script, b, img").count() == 1
     assert page.evaluate("document.querySelector('main img').decode().then(() => true)")
     left, right = (each.bounding_box() for each in page.locator(".paired").all())
     assert left["y"] == right["y"]
@@ -142,14 +142,16 @@ def test_hostile_text_stays_text_and_pairs_sit_side_by_side(bench, unlabelled, s
 
     process.kill(), process.wait()
     press(page, "2")
-    assert (page.inner_text("#status"), page.inner_text("#error")[:9]) == ("", "Not saved")
+    assert not page.inner_text("#status") and "may not be saved" in page.inner_text("#error")
 
 
 def test_voiding_a_certificate_takes_a_second_key(frozen, serve, page):
     enter(page, serve("--rater", "a").links["a"])
+    press(page, "l"), press(page, "Enter")
+    changed = KEY[other(page.get_attribute("#choices [aria-pressed=true]", "value"))]
     for key, code in (("Escape", 0), ("y", 1)):
-        page.keyboard.press("u")
+        page.keyboard.press(changed)
         page.wait_for_selector("dialog[open]")
-        assert "certificate" in page.inner_text("dialog")
+        assert "certificate" in page.inner_text("#warning")
         press(page, key)
         frozen.run("check", code=code)

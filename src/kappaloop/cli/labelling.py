@@ -165,6 +165,10 @@ def label(
         bool,
         typer.Option("--again", help="Label a random part of gold afresh, under a changed rubric."),
     ] = False,
+    review: Annotated[
+        bool,
+        typer.Option("--review", help="Go through the judge's disagreements, and answer each."),
+    ] = False,
     export: Annotated[
         Path | None,
         typer.Option(
@@ -181,8 +185,11 @@ def label(
     as_json: Json = False,
 ) -> None:
     """Serve a blind labelling page, with one link for each person."""
-    if export is not None and adjudicator:
-        raise InputError("sheets are for raters. Leave out --adjudicator, or --export.")
+    if export is not None and (adjudicator or review):
+        flag = "--adjudicator" if adjudicator else "--review"
+        raise InputError(f"sheets are for raters. Leave out {flag}, or --export.")
+    if review:
+        adjudicator = adjudicator or labelling.review.default_expert(ctx.obj)
     if again:
         start = labelling.rounds.start_rounds
         dimensions, overlap = start(ctx.obj, dimensions or (), raters or (), sample, overlap), None
@@ -197,7 +204,7 @@ def label(
     session = labelling.labelling_session.LabellingSession(
         ctx.obj, dimensions or (), raters or (), sample, overlap, _warn
     )
-    with web.server.Server(session, adjudicator, host, port) as server:
+    with web.server.Server(session, adjudicator, host, port, review=review) as server:
         with suppress(typer.Exit):
             finish(ctx, server.result, as_json, render_labelling)
         sys.stdout.flush()

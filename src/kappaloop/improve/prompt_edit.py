@@ -23,7 +23,7 @@ def append_to_section(prompt: str, section: Section, addition: str) -> str:
     Like `prompt`, the result has `\\n` for line endings and no white space at its ends.
     """
     old = Prompt(prompt.strip())
-    if not (added := _inert(addition)):
+    if not (added := inert(addition)):
         raise InputError(f"there is no text to add to the prompt's {section}.")
     lines, headings = old.text.split("\n"), old.headings
     if own := [index for index, name in headings.items() if name == section]:
@@ -53,7 +53,7 @@ def write_prompt(path: Path, prompt: str) -> None:
     write_atomic(path, encoded_like(path.read_bytes(), f"{prompt}\n", path))
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     lines = (_CONTROL.sub("", line).rstrip() for line in mend(text).splitlines())
     escaped = "\n".join(_BLOCK_START.sub(r"\1\\", line) for line in lines)
     return _DOUBLE_BRACE.sub(r"\1 ", escaped).strip()

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
         plan,
         plan_assumptions,
         results,
+        review,
         rounds,
         sample,
         sheet_export,

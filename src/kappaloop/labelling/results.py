@@ -23,6 +23,8 @@ class Labelling(Model):
     items: int
     shared: int
     """The items that every rater labels."""
+    to_review: int | None = None
+    """With --review: the items on the review page."""
     people: list[Share]
     notes: list[str]
     next: str

@@ -146,6 +146,8 @@ class Ruled(Details):
     settled: int = 0
     fixed: list[str] = []
     broken: list[str] = []
+    withdraws: str = ""
+    """The hash of the entry whose rule this one takes out of the rubric."""
 
 
 class TriedCandidate(Model):

@@ -116,8 +116,11 @@ def _of(need: "Need") -> str:
 
 def render_labelling(page: Page, result: "Labelling") -> None:
     where = f"{count(result.items, 'item')} in {result.folder}"
-    page.say(f"{where}, to be labelled for {listing(result.dimensions)}", "title")
-    if result.shared:
+    if result.to_review:
+        where = f"{count(result.to_review, 'verdict')} on items in {result.folder}"
+    task = "reviewed" if result.to_review else "labelled"
+    page.say(f"{where}, to be {task} for {listing(result.dimensions)}", "title")
+    if result.shared and any(person.to_label is not None for person in result.people):
         page.say(f"Every rater gets the same {result.shared:,}, to measure how well they agree.")
     page.gap()
     with page.indented():

@@ -46,8 +46,8 @@ def render_effect(page: Page, effect: Effect) -> None:
         for word, ids in (("fixed", effect.fixed), ("broken", effect.broken)):
             if ids:
                 page.say(f"{word}: {listing(ids)}", hang=2)
-        if not effect.followed:
-            page.say("Even under the rule, the panel does not give your label.", "warn")
+        for warning in effect.warnings:
+            page.say(warning, "warn")
     page.gap()
 
 

@@ -6,7 +6,7 @@ from typing import Final
 
 from kappaloop.loop.states import State
 from kappaloop.record.entry import Entry
-from kappaloop.record.events import Suggested
+from kappaloop.record.events import Ruled, Suggested
 from kappaloop.session.dimension_view import DimensionView
 
 RULE: Final = "rule"
@@ -18,7 +18,9 @@ _NEW_VERSION = ("calibrate", "recalibrate", "confirm", "fix", "change")
 def rules_in_force(view: DimensionView, entries: Sequence[Entry]) -> list[Entry]:
     """The resolutions among `entries` whose rule is still in the prompt."""
     lines = (view.dimension.setup.prompt or "").split("\n")
-    return [entry for entry in entries if entry.step == RULE and entry.why in lines]
+    rules = [entry for entry in entries if entry.step == RULE]
+    withdrawn = {entry.event(Ruled).withdraws for entry in rules} - {""}
+    return [entry for entry in rules if entry.why in lines and entry.hash not in withdrawn]
 
 
 def pending_rules(view: DimensionView) -> list[Entry]:

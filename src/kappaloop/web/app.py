@@ -19,7 +19,7 @@ from kappaloop.labelling.labelling_session import (
 )
 from kappaloop.labelling.pictures import picture
 from kappaloop.web.access import ADJUDICATOR, Person, guard
-from kappaloop.web.views import adjudication, disputes, rating
+from kappaloop.web.views import adjudication, disputes, rating, review
 
 _MEDIA = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _TROUBLE = (
@@ -32,7 +32,7 @@ def create_app(session: LabellingSession, people: Sequence[Person], host: str) -
     app = Flask(__name__, static_folder=None)
     guard(app, people, host)
     adjudicator = next((person.name for person in people if person.role == ADJUDICATOR), "")
-    views = [rating(session), adjudication(session, adjudicator)]
+    views = [rating(session), adjudication(session, adjudicator), review(session, adjudicator)]
     if session.panels:
         views.append(disputes(session, adjudicator))
     for view in views:

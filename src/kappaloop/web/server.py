@@ -15,6 +15,7 @@ from kappaloop.labelling.changes import record_changes
 from kappaloop.labelling.labelling_session import LabellingSession
 from kappaloop.labelling.links import token
 from kappaloop.labelling.results import Share, describe
+from kappaloop.labelling.review import count_to_review
 from kappaloop.web.access import ADJUDICATOR, RATER, Person, address, is_loopback
 from kappaloop.web.app import create_app
 
@@ -45,10 +46,18 @@ class Server:
     """It is listening once made, so its links can be printed before `run`."""
 
     def __init__(
-        self, session: LabellingSession, adjudicator: str | None, host: str, port: int
+        self,
+        session: LabellingSession,
+        adjudicator: str | None,
+        host: str,
+        port: int,
+        *,
+        review: bool = False,
     ) -> None:
+        """With `review`, the adjudicator's link opens the review page."""
         self._session, self._stopping = session, threading.Event()
         people = people_at(session, adjudicator)
+        to_review = count_to_review(session) if review else None
         listener, found = _listen(host, port), address(host)
         name = socket.gethostname() if not host or (found and found.is_unspecified) else host
         if warning := exposure(host):
@@ -71,11 +80,11 @@ class Server:
                 to_label=len(session.open[person.name.casefold()])
                 if person.role == RATER
                 else None,
-                url=f"{base}/{person.token}",
+                url=f"{base}/{person.token}{'/review/' * (review and person.role != RATER)}",
             )
             for person in people
         ]
-        self.result = describe(session, shares, [])
+        self.result = describe(session, shares, []).model_copy(update={"to_review": to_review})
 
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():

@@ -10,6 +10,7 @@ from kappaloop.labelling.actions import Sent
 from kappaloop.labelling.adjudication import Adjudicator
 from kappaloop.labelling.labelling_session import LabellingSession
 from kappaloop.labelling.rating import rater_queues
+from kappaloop.labelling.review import Reviewer
 from kappaloop.loop.model import Model
 from kappaloop.web.access import ADJUDICATOR, RATER, only
 
@@ -66,10 +67,22 @@ def adjudication(session: LabellingSession, name: str) -> View:
     return view(ADJUDICATOR, "Where raters split", "adjudication", "splits", actions)
 
 
+def review(session: LabellingSession, name: str) -> View:
+    own = Reviewer(session, name)
+    actions: dict[str, Handler] = {
+        "show": own.show,
+        "answers": own.answers,
+        "answer": own.answer,
+        "undo": own.undo,
+    }
+    return view(ADJUDICATOR, "Review the judge", "review", "review", actions)
+
+
 def disputes(session: LabellingSession, name: str) -> View:
     own = DisputeReview(session, name)
     actions: dict[str, Handler] = {
         "show": lambda sent: own.show(sent.move),
-        "resolve": lambda sent: own.resolve(sent.dimension, sent.item, sent.label, sent.note),
+        "resolve": own.resolve,
+        "undo": own.undo,
     }
     return view(ADJUDICATOR, "Where the panel splits", "disputes", "disputes", actions)

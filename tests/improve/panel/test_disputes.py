@@ -145,7 +145,6 @@ def test_the_adjudicator_resolves_on_the_page_and_a_rater_cannot(disputed, page,
     page.get_by_text("strict objects.").wait_for()
     page.keyboard.press("1")
     page.keyboard.type(RULE)
-    page.screenshot(path=disputed.root / "disputes.png")
-    page.keyboard.press("Enter")
+    page.keyboard.press("Control+Enter")
     page.get_by_text("8 items fixed, 0 broken").wait_for()
     assert (disputed.trail()[-1]["actor"], disputed.trail()[-1]["why"]) == ("lead", RULE)

@@ -7,7 +7,14 @@ from shlex import quote
 
 from kappaloop.errors import InputError, Refused
 from kappaloop.files.chats import field_text
-from kappaloop.improve.panel.rules import PLACEHOLDER, Effect, Resolution, Ruling, obstacle
+from kappaloop.improve.panel.rules import (
+    PLACEHOLDER,
+    Effect,
+    Resolution,
+    Ruling,
+    obstacle,
+    unseen_by,
+)
 from kappaloop.improve.panel.votes import Case, PanelVotes
 from kappaloop.judges.budget import Budget
 from kappaloop.loop.model import Model
@@ -143,11 +150,7 @@ def _summary(panel_votes: PanelVotes, effect: Effect | None) -> Panel:
     disputes = [describe(panel_votes, case, bits) for case, bits in panel_votes.disputes()]
     why_not = obstacle(step)
     notes = [f"No dispute can be resolved here: {why_not}"] if why_not and disputes else []
-    if effect and (blind := len(step.judge.sources) - len(step.judge.models)):
-        notes.append(
-            f"{count(blind, 'member')} did not see the rule, which goes only to models. Put it in "
-            "a program's own prompt, and record a file's verdicts again, before `recalibrate`."
-        )
+    notes += unseen_by(step) if effect else []
     return Panel(
         items=len(items),
         claims=len(panel_votes.cases) if panel_votes.claims else None,
@@ -164,11 +167,11 @@ def _summary(panel_votes: PanelVotes, effect: Effect | None) -> Panel:
         resolved=effect,
         may_resolve=not why_not,
         notes=notes,
-        next=_next(step, disputes[0].id if disputes and not why_not else None),
+        next=next_command(step, disputes[0].id if disputes and not why_not else None),
     )
 
 
-def _next(step: Step, top: str | None) -> str:
+def next_command(step: Step, top: str | None) -> str:
     name, state = step.name, step.standing.state
     if (rules := pending_rules(step)) and state == State.ATTRIBUTE:
         return f"kappaloop attribute {name} --cause rubric"

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from kappaloop.errors import InputError, Refused
 from kappaloop.files.writing import write_atomic
 from kappaloop.improve.panel.similar import most_similar
-from kappaloop.improve.panel.votes import Case, PanelVotes
-from kappaloop.improve.prompt_edit import append_to_section, write_prompt
+from kappaloop.improve.panel.votes import Case, PanelVotes, prompts_under
+from kappaloop.improve.prompt_edit import append_to_section, inert, write_prompt
 from kappaloop.judges.budget import Budget
 from kappaloop.loop.model import Model
 from kappaloop.loop.states import CERTIFIED, State
 from kappaloop.loop.wording import count, listing
+from kappaloop.record.entry import Entry
 from kappaloop.record.events import Ruled
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.history import RULE
+from kappaloop.session.history import RULE, pending_rules
 from kappaloop.session.holdout import place
 from kappaloop.session.step import Step
 from kappaloop.workspace.items import Item
@@ -34,6 +35,14 @@ class Ruling:
     by: str | None = None
     """Who made it, if not the user who runs the command."""
 
+    def made(self, view: DimensionView, entry: Entry) -> bool:
+        """Whether the entry records this very ruling."""
+        ruled = entry.event(Ruled)
+        return (ruled.dispute, ruled.label) == (
+            self.dispute,
+            view.dimension.scale.match(self.label),
+        ) and entry.why == inert(" ".join(self.rule.split()))
+
 
 class Effect(Model):
     dispute: str
@@ -50,6 +59,21 @@ class Effect(Model):
     fixed: list[str]
     """Calibration items among them on which the panel now agrees with gold."""
     broken: list[str]
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Effect":
+        ruled = entry.event(Ruled)
+        kept = {name: getattr(ruled, name) for name in cls.model_fields if name != "rule"}
+        return cls(rule=str(entry.why), **kept)
+
+    @property
+    def warnings(self) -> list[str]:
+        broken = count(len(self.broken), "item")
+        applying = {
+            "Even under the rule, the panel does not give your label.": not self.followed,
+            f"Under the rule, the panel is wrong on {broken} that it had right.": self.broken,
+        }
+        return [warning for warning, applies in applying.items() if applies]
 
     @property
     def summary(self) -> str:
@@ -78,6 +102,42 @@ def obstacle(view: DimensionView) -> str | None:
     if other := view.sharing_prompt():
         return f"{other} has the same prompt file. Give {name} a copy of its own."
     return None
+
+
+def unseen_by(view: DimensionView) -> list[str]:
+    """A warning, if some members are not sent the prompt."""
+    if not (blind := len(view.judge.sources) - len(view.judge.models)):
+        return []
+    return [
+        f"{count(blind, 'member')} did not see the rule, which goes only to models. Put it in "
+        "a program's own prompt, and record a file's verdicts again, before `recalibrate`."
+    ]
+
+
+def withdraw(step: Step, entry: Entry) -> None:
+    """Take a pending rule out of the rubric, which opens its dispute again."""
+    others = [own for own in pending_rules(step) if own != entry]
+    prompt, rule = step.dimension.setup.prompt or "", str(entry.why)
+    if prompts_under(step, pending_rules(step))[-1] == prompt:
+        prompt = prompts_under(step, others)[-1]
+    else:  # The prompt has other edits, which stay.
+        before, _, after = f"{prompt}\n".rpartition(f"\n{rule}\n")
+        prompt = (before.removesuffix("\n") + "\n" + after).strip()
+    details = Ruled(dispute=entry.event(Ruled).dispute, withdraws=entry.hash)
+    summary = f"the rule for {details.dispute} is withdrawn"
+    step.log(RULE, "recorded", summary, details, by=entry.actor)
+    _commit_with(step, prompt)
+
+
+def _commit_with(step: Step, prompt: str) -> None:
+    path = step.workspace.root / str(step.dimension.config.judge.prompt)
+    before = path.read_bytes()
+    write_prompt(path, prompt)
+    try:
+        step.commit()
+    except BaseException:
+        write_atomic(path, before)
+        raise
 
 
 class Resolution:
@@ -123,14 +183,7 @@ class Resolution:
         content = self._panel_votes.key(self._case)
         details = Ruled(content=content, **effect.model_dump(exclude={"rule"}))
         step.log(RULE, "recorded", effect.summary, details, why=self._rule, by=self._by)
-        path = step.workspace.root / str(step.dimension.config.judge.prompt)
-        before = path.read_bytes()
-        write_prompt(path, self._prompt)
-        try:
-            step.commit()
-        except BaseException:
-            write_atomic(path, before)
-            raise
+        _commit_with(step, self._prompt)
         return effect
 
     def _due(self) -> list[Item]:

@@ -11,6 +11,7 @@ from kappaloop.judges.budget import Budget
 from kappaloop.loop.panel import entropies
 from kappaloop.loop.rows import CALIBRATION, Row, on
 from kappaloop.loop.visibility import visible
+from kappaloop.record.entry import Entry
 from kappaloop.record.events import Ruled
 from kappaloop.session.history import pending_rules, rules_in_force
 from kappaloop.session.holdout import place
@@ -31,6 +32,15 @@ class Case:
     @property
     def id(self) -> str:
         return self.item.id
+
+
+def prompts_under(step: Step, rules: Sequence[Entry]) -> list[str]:
+    """The recorded prompt, and then that with one more of these rules each time."""
+    snapshot = step.standing.snapshot
+    prompts = [(snapshot and step.objects.get(Setup, snapshot.setup).prompt) or ""]
+    for entry in rules:
+        prompts.append(append_to_section(prompts[-1], "rubric", str(entry.why)))
+    return prompts
 
 
 class PanelVotes:
@@ -123,10 +133,8 @@ class PanelVotes:
     @cached_property
     def _versions(self) -> list[Dimension]:
         """The recorded prompt, then each pending rule's. After any other edit, today's alone."""
-        step, snapshot = self.step, self.step.standing.snapshot
-        prompts = [(snapshot and step.objects.get(Setup, snapshot.setup).prompt) or ""]
-        for entry in pending_rules(step):
-            prompts.append(append_to_section(prompts[-1], "rubric", str(entry.why)))
+        step = self.step
+        prompts = prompts_under(step, pending_rules(step))
         if prompts[-1] != step.dimension.setup.prompt:
             return [step.dimension]
         return [step.dimension.with_prompt(prompt) for prompt in prompts]

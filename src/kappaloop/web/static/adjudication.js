@@ -1,27 +1,21 @@
-import { $, complain, count, listen, make, markChoice, opinion, send, showCard, showEnd, showProgress } from "./page.js";
+import { showCard } from "./card.js";
+import { $, count, make, opinion, quoted, say } from "./dom.js";
+import { act, showEnd, showProgress, showUndone, start } from "./page.js";
+import { fill, pick, reasoned } from "./reasoned.js";
 
 let queue = {};
-let chosen = null;
 
 function here() {
   const card = queue.split?.card;
   return card ? { item: card.item, dimension: card.dimension } : {};
 }
 
-function mark(label) {
-  chosen = label;
-  markChoice(label);
-}
-
-function choose(label) {
-  mark(label);
-  $("note").focus();
-}
-
 function decide() {
-  if (chosen === null) return complain("Pick a label first.");
-  if (!$("note").value.trim()) $("note").focus();
-  send("decide", { ...here(), label: chosen, note: $("note").value }, render, `Saved: ${chosen}`);
+  if (!queue.split) return act("show", {});
+  const answer = reasoned("Say why, in a few words. The reason is kept with the decision.");
+  if (!answer) return;
+  const { label, note, saved } = answer;
+  act("decide", { ...here(), seen: queue.state, label, note }, { said: `Saved your decision ${quoted(label)}`, saved });
 }
 
 function agreement({ dimension, humans, threshold, needs }) {
@@ -32,37 +26,51 @@ function agreement({ dimension, humans, threshold, needs }) {
   let detail = `on ${count(n, "shared item")}; ${words} ${threshold}`;
   if (n < needs) [tone, detail] = ["", `on ${n} of the ${needs} shared items needed`];
   else if (humans.value === null) detail = `undefined: all ${n} shared items have one label`;
-  const text = make("span", "", make("b", "", `Raters on ${dimension}`), make("span", "hint", detail));
-  return make("p", "panel", make("span", `figure ${tone}`, `${symbol} ${figure}`), text);
+  return make("p", "", `Raters on ${dimension}: `, make("b", tone, `${symbol} ${figure}`), " ", make("span", "hint", detail));
+}
+
+function counts({ splits, undecided, ties, held, unshown, overriding, ...rest }) {
+  const [done, total] = [splits - undecided, splits + held + unshown];
+  const parts = [`${done} of ${count(total, "split")} decided`, ties && count(ties, "open tie"), held + unshown && `${held + unshown} held back`];
+  showProgress(done, total, parts.filter(Boolean).join(" · "));
+  $("agreement").replaceChildren(...rest.agreement.map(agreement));
+  say("flagged", overriding ? `The raters all agree against ${count(overriding, "decision")}. The list of decisions flags each.` : "");
+}
+
+function ending({ splits, held, unshown }) {
+  const reasons = [
+    held && `You have yet to label the items of ${count(held, "split")}. Do that on your rater’s link, and they appear here.`,
+    unshown && `The items of ${count(unshown, "split")} cannot be shown. The terminal that runs this page says why.`,
+  ].filter(Boolean);
+  if (reasons.length) return [`${count(held + unshown, "split")} held back`, reasons.join(" ")];
+  return [splits ? "Every split is decided" : "No splits so far", "Any that come while the raters work will appear here."];
 }
 
 function render(next) {
   queue = next;
-  const { split, splits, ties, undecided } = queue;
-  const decided = `${splits - undecided} of ${count(splits, "split")} decided`;
-  showProgress(splits - undecided, splits, ties ? `${decided} · ${count(ties, "open tie")}` : decided);
-  $("agreement").replaceChildren(...queue.agreement.map(agreement));
+  const { split, splits, undone } = queue;
   $("review").hidden = !splits;
-  if (!split) {
-    const title = splits ? "Every split is decided" : "No splits so far";
-    return showEnd(title, "More may come while the raters are still at work.");
-  }
-  showCard(split.card, choose);
+  if (undone) showUndone(undone);
+  if (!split) return showEnd(...ending(queue));
+  showCard(split.card, pick);
   let standing = split.majority ? "the majority stands unless you decide" : "a tie";
   if (split.decision) standing = "decided";
-  $("standing").textContent = `Split ${split.position} of ${splits}: ${standing}`;
-  $("opinions").replaceChildren(
-    ...split.opinions.map((each) => opinion(each)),
-    ...(split.decision ? [opinion(split.decision, "decision")] : []),
-  );
-  mark(split.decision?.label ?? null);
-  $("note").value = split.decision?.note ?? "";
+  $("standing").textContent = split.position ? `Split ${split.position} of ${splits}: ${standing}` : "Decided, and the raters do not differ";
+  say("flag", split.flag);
+  $("opinions").replaceChildren(...split.opinions.map((each) => opinion(each)), ...(split.decision ? [opinion(split.decision, "decision")] : []));
+  $("withdraw").hidden = !split.decision;
+  fill(split.card, split.decision, undone);
 }
 
-listen({
-  j: () => send("show", { ...here(), move: 1 }, render),
-  k: () => send("show", { ...here(), move: -1 }, render),
-  u: () => queue.can_undo && send("undo", {}, render, "Undone"),
-  Enter: () => (queue.split ? decide() : send("show", {}, render)),
+start({
+  render,
+  counts,
+  here,
+  commands: {
+    j: () => act("show", { ...here(), move: 1 }),
+    k: () => act("show", { ...here(), move: -1 }),
+    w: () => queue.split?.decision && act("withdraw", { ...here(), seen: queue.state }, { said: "Decision withdrawn" }),
+    Enter: decide,
+    submit: decide,
+  },
 });
-send("show", {}, render);

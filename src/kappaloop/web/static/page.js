@@ -1,153 +1,123 @@
-// What every view shares. Text from the server is only ever set as text, never as markup.
+// What every view shares: acting, undoing, the list of one's own answers, and keeping counts fresh.
 
-export const $ = (id) => document.getElementById(id);
-export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+import { hideCard, toggleRaw } from "./card.js";
+import { $, count, make, prose, quoted, say } from "./dom.js";
+import { listen, setTyped, typing } from "./input.js";
+import { busy, complain, post, request } from "./server.js";
 
-export function make(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children);
-  return node;
+let view;
+let screen = null;
+let acts = 0;
+
+function render(reply) {
+  screen = reply;
+  setTyped();
+  say("notice", "");
+  $("undo").disabled = !reply.undo;
+  view.counts(reply);
+  view.render(reply);
 }
 
-const busy = () => document.body.getAttribute("aria-busy") === "true";
-
-export function complain(message) {
-  $("error").textContent = message;
-  $("error").hidden = !message;
-}
-
-async function post(action, body) {
-  try {
-    const response = await fetch(action, {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify(body),
-    });
-    return await response.json();
-  } catch {
-    return { error: "Not saved: the server did not answer. Once it is back, try again." };
-  }
-}
-
-function agreed(warning) {
-  $("warning-text").textContent = warning;
-  $("warning").returnValue = "";
-  $("warning").showModal();
-  return new Promise((resolve) => {
-    $("warning").onclose = () => resolve($("warning").returnValue === "yes");
-  });
-}
-
-// `said` is shown only once the server has replied, and so once the label is on its disk.
-export async function send(action, body, render, said = "") {
+// `said` is shown only once the server has replied, and so once the answer is on its disk.
+export async function act(action, body, { said = "", saved, ...options } = {}) {
+  acts += 1;
   document.body.setAttribute("aria-busy", "true");
   $("status").textContent = "";
-  let reply = await post(action, body);
-  if (reply.confirm) {
-    reply = (await agreed(reply.error)) ? await post(action, { ...body, confirmed: true }) : null;
-  }
-  complain(reply?.error ?? "");
-  if (reply && !reply.error) {
-    render(reply);
-    $("status").textContent = said;
-    for (const button of document.querySelectorAll("[data-undo]")) button.disabled = !reply.can_undo;
-  }
-  document.body.setAttribute("aria-busy", "false");
-}
-
-function field(card, { name, text, paired }, place) {
-  let content;
-  if (text === null) {
-    const image = make("img");
-    image.src = `../images/${card.item}/${encodeURIComponent(card.dimension)}/${place}`;
-    image.alt = `The image in ${name}`;
-    content = make("a", "", image);
-    Object.assign(content, { href: image.src, target: "_blank", title: "Open at full size" });
-    image.onerror = () => content.replaceWith(make("p", "hint", "This image cannot be shown."));
-  } else {
-    content = make("div", text ? "text" : "hint", text || "(empty)");
-    content.dir = "auto";
-  }
-  return make("article", paired ? "panel paired" : "panel", make("h2", "", name), content);
-}
-
-let shown = "";
-
-export function showCard(card, choose) {
-  $("work").hidden = false;
-  $("end").hidden = true;
-  // A further question on the same text leaves the reader where they were.
-  const content = JSON.stringify([card.item, card.fields]);
-  if (content !== shown) {
-    $("item").replaceChildren(...card.fields.map((each, place) => field(card, each, place)));
-    scrollTo(0, 0);
-  }
-  shown = content;
-  $("item").focus({ preventScroll: true });
-  if ($("dimension").textContent !== card.dimension) $("dimension").textContent = card.dimension;
-  $("rubric").textContent = card.rubric || "Use the rubric that you were given.";
-  $("choices").replaceChildren(
-    ...card.choices.map(({ label, key }) => {
-      const button = make("button", "", key ? make("kbd", "", key) : "", make("span", "", label));
-      button.value = label;
-      if (key) button.setAttribute("aria-keyshortcuts", key);
-      button.onclick = () => busy() || choose(label);
-      return button;
-    }),
-  );
-}
-
-export function markChoice(label) {
-  for (const button of $("choices").children) {
-    button.setAttribute("aria-pressed", button.value === label);
+  const wasTyping = typing();
+  $("note").readOnly = true;
+  try {
+    const reply = await request(action, body, options);
+    complain(reply?.error ?? "");
+    if (reply?.stale) {
+      const now = await post("show", view.here());
+      if (!now.error) render(now);
+    } else if (reply && !reply.error) {
+      saved?.();
+      render(reply);
+      $("status").textContent = said;
+      // Whoever went to the box while the page waited is about to write in it.
+      if (!$("work").hidden && (wasTyping || !typing())) $("item").focus({ preventScroll: true });
+    }
+  } finally {
+    $("note").readOnly = false;
+    document.body.setAttribute("aria-busy", "false");
   }
 }
 
-export function opinion({ rater, label, note }, className = "") {
-  const said = make("p", "text", note);
-  said.dir = "auto";
-  return make("li", className, make("b", "", rater), make("span", "chip", label), note ? said : "");
+// Nothing that a person is reading or answering is ever replaced by this.
+async function refresh() {
+  if (busy() || document.hidden) return;
+  const before = acts;
+  const reply = await post("show", view.here());
+  if (reply.error || acts !== before) return;
+  if (!$("work").hidden) return view.counts(reply);
+  if (JSON.stringify(reply) === JSON.stringify({ ...screen, undone: null })) return;
+  complain("");
+  render(reply);
+}
+
+export function showUndone({ label, note, restored }, name = quoted) {
+  const taken = label === null ? (restored === null ? "your skip" : "your withdrawal") : `your answer ${name(label)}`;
+  const stands = restored === null ? "" : ` The answer is ${name(restored)} again.`;
+  $("notice").textContent = `Took back ${taken}${note ? `, with the note ${quoted(note)}` : ""}.${stands}`;
+  $("notice").hidden = false;
+  scrollTo(0, 0);
 }
 
 export function showEnd(title, text) {
-  $("work").hidden = true;
+  hideCard();
   $("end").hidden = false;
   $("end-title").textContent = title;
-  $("end-text").textContent = text;
+  say("end-text", text);
   $("end-title").focus();
-  $("choices").replaceChildren();
 }
 
 export function showProgress(done, total, text) {
-  Object.assign($("progress"), { max: total || 1, value: total ? done : 1 });
+  Object.assign($("progress"), { max: total || 1, value: done });
   $("count").textContent = text;
 }
 
-// Each command is a key, and any button that names that key in `data-key`.
-export function listen(own) {
-  const commands = { n: () => $("note").focus(), r: () => ($("guide").open ^= true), ...own };
-  for (const button of document.querySelectorAll("[data-key]")) {
-    button.onclick = () => busy() || commands[button.dataset.key]();
-  }
-  $("cancel").onclick = () => $("warning").close();
-  $("confirm").onclick = () => $("warning").close("yes");
-  addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-    if ($("warning").open) return void (key === "y" && $("confirm").click());
-    if (event.target === $("note")) {
-      if (key !== "Enter" && key !== "Escape") return;
-      event.preventDefault();
-      $("item").focus({ preventScroll: true });
-    } else if (key === "Enter" && event.target.closest("button, a, summary")) {
-      return;
-    }
-    const choice = [...$("choices").children].find((b) => b.getAttribute("aria-keyshortcuts") === key);
-    const act = choice ? () => choice.click() : Object.hasOwn(commands, key) && commands[key];
-    if (!act) return;
-    event.preventDefault();
-    // A key that is held down, or pressed early, must not answer an item that nobody has read.
-    if (!event.repeat && !busy()) act();
+function listed({ item, dimension, gist, label, note, flag }) {
+  const button = make(
+    "button", "",
+    prose("span", "gist", gist || "(an image)"),
+    make("span", "said", make("span", "hint", dimension), make("bdi", "chip", view.name?.(label) ?? label)),
+    note ? prose("span", "hint", note) : "",
+    flag ? make("span", "flag", flag) : "",
+  );
+  button.onclick = () => ($("list").close(), act("show", { item, dimension }));
+  return make("li", "", button);
+}
+
+async function showList(start = 0) {
+  document.body.setAttribute("aria-busy", "true");
+  const reply = await request("answers", { move: start });
+  document.body.setAttribute("aria-busy", "false");
+  complain(reply.error ?? "");
+  if (reply.error) return $("list").close();
+  if (!start) $("listed").replaceChildren();
+  $("listed").append(...reply.answers.map(listed));
+  $("list-count").textContent = reply.total ? `${count(reply.total, "answer")}. Open one to change it.` : "None yet.";
+  $("list-more").hidden = $("listed").children.length >= reply.total;
+  if (!$("list").open) $("list").showModal();
+  $("listed").children[start]?.firstChild.focus();
+}
+
+// A view has `render` and `counts` for a reply, `here` for the item on show, and its `commands`.
+export function start(own) {
+  view = own;
+  const working = (command) => () => $("work").hidden || command();
+  $("list-more").onclick = () => showList($("listed").children.length);
+  $("list-close").onclick = () => $("list").close();
+  listen({
+    n: working(() => $("note").focus()),
+    r: working(() => ($("guide").open ^= true)),
+    t: working(toggleRaw),
+    u: () => screen?.undo && act("undo", { undo: screen.undo }, { said: "Undone" }),
+    ...($("open-list") && { l: () => showList() }),
+    ...view.commands,
   });
+  setInterval(refresh, (view.refreshSeconds ?? 5) * 1000);
+  document.addEventListener("visibilitychange", refresh);
+  act("show", view.here());
 }
