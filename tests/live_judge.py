@@ -50,7 +50,7 @@ class LiveJudge:
         judge = {"model": model, **judge, **({} if text is None else {"prompt": "prompt.md"})}
         self.config = {"labels": ["fail", "pass"], **(top or {}), "judge": judge}
 
-    def _judge(self, batch, **options):
+    def _judge(self, batch, /, **options):
         (self.root / "configs").mkdir(exist_ok=True)
         (self.root / "prompt.md").write_text(self.text or "", encoding="utf-8")
         config = tomlkit.dumps(self.config)
@@ -58,7 +58,7 @@ class LiveJudge:
         (self.root / "batch.jsonl").write_text("".join(json.dumps(each) + "\n" for each in batch))
         return Workspace(self.root).judge(self.root / "batch.jsonl", **options)
 
-    def ask(self, batch, **options):
+    def ask(self, batch, /, **options):
         return Verdicts(self._judge(batch, **options))
 
     def ask_one(self, **fields):

@@ -29,9 +29,12 @@ ALLOWED = {
     "loop/test_states.py": ["loop.states"],
     # Where a call would go, with no call made.
     "judges/test_default_hosts.py": ["judges.endpoint", "workspace.config"],
+    # Making a record as the first release would have, with a check that it lacked turned off.
+    "judges/test_misreadings.py": ["judges.model_judge", "judges.truncation"],
     # Helpers that save time: a judge in this process, shorter waits, and each interval once.
     "fake_judge.py": ["*"],
     "judges/conftest.py": ["judges.calls"],
+    "judges/test_batches.py": ["judges.batches"],
     "remembered.py": ["stats.interval"],
 }
 

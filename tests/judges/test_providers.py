@@ -109,7 +109,7 @@ def test_images_are_sent_as_images(server, judge, model, tmp_path):
 
 @pytest.mark.parametrize(
     ("how", "cause"),
-    [({"size": (8001, 1)}, "8,000"), ({"padding": 4 << 20}, "5 MB"), ({"kind": "BMP"}, "JPEG")],
+    [({"size": (8001, 1)}, "8,000"), ({"padding": 8 << 20}, "10 MB"), ({"kind": "BMP"}, "JPEG")],
 )
 def test_a_bad_image_is_refused_before_any_call(server, judge, tmp_path, how, cause):
     picture(tmp_path / "private.png", **how)

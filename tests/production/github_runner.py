@@ -148,8 +148,10 @@ class Hub:
 
     def _value(self, text):
         def look_up(found):
-            unset = found[1].startswith(("secrets.", "vars.")) and found[1] not in self.context
-            return "" if unset else self.context[found[1]]
+            names = found[1].split(" || ")
+            optional = all(name.startswith(("secrets.", "vars.")) for name in names)
+            values = [self.context.get(name) if optional else self.context[name] for name in names]
+            return next(filter(None, values), "")
 
         return re.sub(r"\$\{\{ (.*?) \}\}", look_up, text)
 

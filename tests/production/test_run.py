@@ -22,6 +22,17 @@ def hook(monkeypatch):
         yield hook
 
 
+def test_a_teams_workflow_gets_a_card(frozen, hook, monkeypatch):
+    path = "/workflows/1/triggers/manual/paths/invoke?sig=1"
+    hook.routes[path] = hook.routes[f"/{SECRET}"]
+    monkeypatch.setenv("KAPPALOOP_WEBHOOK_URL", hook.origin + path)
+    frozen.add(40, 20, sample="may")
+    frozen.run("run", "--notify", code=1)
+    [attachment] = hook.posts[0]["attachments"]
+    assert attachment["contentType"] == "application/vnd.microsoft.card.adaptive"
+    assert "degraded" in str(attachment["content"]["body"])
+
+
 def test_takes_samples_in_order_stops_at_a_demotion_and_is_safe_to_repeat(frozen):
     for name, wrong in [("2026-03", 0), ("2026-02", 20), ("2026-01", 1)]:
         frozen.add(40, wrong, sample=name)

@@ -225,6 +225,20 @@ def test_kappaloop_is_never_installed_by_name(tmp_path):
     assert (hub.home / "installs").read_text() == f"install --quiet -- {source}\n"
 
 
+@pytest.mark.parametrize(("workflow", "kind"), [("check", "vars"), ("monthly", "secrets")])
+def test_a_gateways_address_goes_with_its_key(tmp_path, workflow, kind):
+    hub, bench = start(tmp_path)
+    # A program shows what the job's environment holds, and calls no one.
+    seen = tmp_path / "seen"
+    (bench.root / "show.sh").write_text(f"env | grep _BASE_URL > {seen}")
+    bench.set("judge.verdicts", None)
+    bench.set("judge.command", ["sh", "show.sh"])
+    hub.push()
+    hub.context[f"{kind}.OPENAI_BASE_URL"] = "the-gateway"
+    hub.run(workflow)
+    assert seen.read_text() == "OPENAI_BASE_URL=the-gateway\n"
+
+
 def test_a_refused_sample_opens_an_issue_and_reaches_the_webhook(tmp_path):
     hub, bench = start(tmp_path)
     bench.add(10, sample="$(touch pwned) @everyone")

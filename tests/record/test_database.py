@@ -80,6 +80,24 @@ def test_a_verdict_is_paid_for_once(fresh, sql, tmp_path, monkeypatch):
         assert len(server.calls) == 40
 
 
+@pytest.mark.slow
+def test_a_connection_that_was_dropped_while_the_judge_ran(fresh, postgresql, monkeypatch):
+    fresh.set("judge.verdicts", None)
+    fresh.set("judge.model", "openai:gpt-4o-2024-08-06")
+    fresh.set("judge.concurrency", 1)
+    idle = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE state = 'idle'"
+
+    def answer(call):
+        dropped.extend([] if dropped else postgresql(fresh, idle))
+        return verdict("yes" if int(call.data["text"][-2]) % 2 else "no")
+
+    dropped = []
+    with Loopback(answer) as server:
+        server.point(monkeypatch)
+        fresh.run("calibrate", code=0)
+    assert any(dropped)
+
+
 @pytest.mark.parametrize(
     ("url", "code", "clue"),
     [

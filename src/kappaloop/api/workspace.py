@@ -367,13 +367,16 @@ class Workspace:
         dry_run: bool = False,
         queue: str | None = None,
         verdicts: StrPath | None = None,
+        batch: bool = False,
+        wait: bool = False,
     ) -> production.judge.Judging:
         """Judge a file of items, leaving the holdout out. `output` ends in .csv or .jsonl.
 
         Deferred items go to the `queue`. `verdicts` has a recorded judge's answers on the items.
+        With `batch` and no `wait`, it raises an error of exit code 3 until the verdicts are in.
         """
         answers = self._input(verdicts) if verdicts else None
-        options = session.step.Options(max_cost=max_cost, dry_run=dry_run)
+        options = session.step.Options(max_cost=max_cost, dry_run=dry_run, batch=batch, wait=wait)
         return production.judge.judge(
             self._read(),
             self._input(items),

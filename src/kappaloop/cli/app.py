@@ -12,7 +12,7 @@ import traceback
 from collections.abc import Sequence
 
 from kappaloop import cli
-from kappaloop.errors import KappaloopError, Unfinished
+from kappaloop.errors import KappaloopError, Unfinished, Waiting
 
 # As a shell reports these two signals. Typer would exit 1, which here is a considered "no".
 INTERRUPTED, PIPE_CLOSED = 130, 141
@@ -42,6 +42,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _run(arguments: list[str]) -> int:
     try:
         cli.commands.build(arguments)(arguments, prog_name="kappaloop")
+    except Waiting as waiting:
+        cli.shared.print_error(str(waiting), "waiting")
     except KappaloopError as error:
         cli.shared.print_error(str(error))
         return error.exit_code

@@ -9,7 +9,17 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from kappaloop import production, report
-from kappaloop.cli.shared import Dimensions, DryRun, Json, M, MaxCost, finish, workspace
+from kappaloop.cli.shared import (
+    Batch,
+    Dimensions,
+    DryRun,
+    Json,
+    M,
+    MaxCost,
+    Wait,
+    finish,
+    workspace,
+)
 from kappaloop.report.page import Page
 
 app = typer.Typer()
@@ -96,6 +106,8 @@ def judge(
         Path | None,
         typer.Option(metavar="FILE", help="A recorded judge's scores or confidences on the items."),
     ] = None,
+    batch: Batch = False,
+    wait: Wait = False,
     max_cost: MaxCost = None,
     dry_run: DryRun = False,
     as_json: Json = False,
@@ -109,6 +121,8 @@ def judge(
         dry_run=dry_run,
         queue=queue,
         verdicts=verdicts,
+        batch=batch,
+        wait=wait,
     )
     _finish_with(result.verdicts, ctx, result, as_json, report.production.render_judging)
 

@@ -34,6 +34,10 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 MaxCost = Annotated[
     float | None, typer.Option(min=0, metavar="USD", help="Stop before the calls cost more.")
 ]
+Batch = Annotated[
+    bool, typer.Option("--batch", help="Use the provider's batch API: half price, within a day.")
+]
+Wait = Annotated[bool, typer.Option("--wait", help="With --batch, wait for the verdicts.")]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Count the calls and estimate their cost; make none.")
 ]
@@ -73,9 +77,9 @@ def print_page(page: Page, root: Path = Path()) -> None:
     typer.echo("\n".join(lines))
 
 
-def print_error(message: str) -> None:
+def print_error(message: str, kind: str = "error") -> None:
     """A terminal would break a long line inside a word. A log or a pipe gets it whole."""
-    text = f"error: {printable(message)}"
+    text = f"{kind}: {printable(message)}"
     if sys.stderr.isatty():
         page = Page(_terminal_width())
         for line in text.split("\n"):

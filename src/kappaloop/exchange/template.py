@@ -37,8 +37,8 @@ weights = {weights}  # none | linear | quadratic
 model = {model}
 verdicts = {verdicts}
 # To have kappaloop call the model, delete `verdicts` and name the provider too:
-# model = "openrouter:qwen/qwen3-32b"  # or openai:… or anthropic:…
-# settings = {{ temperature = 0 }}
+# model = "openrouter:qwen/qwen3-32b"  # or openai:, anthropic:, azure:, bedrock:, vertex:, foundry:
+# settings = {{ }}  # sent as written; recent Claude and reasoning models refuse `temperature`
 # Or, in place of `verdicts`, have it run your own program:
 # command = ["python", "judge.py"]  # reads items and writes {{"id": …, "label": …}}, as JSONL
 # watch = ["judge.py"]  # files that are frozen with the judge

@@ -26,7 +26,8 @@ _INSTALL = """\
             . | ./* | ../* | /* | *://*) pip install --quiet -- "$SOURCE" ;;
             *)
               echo "::error::Set the repository variable KAPPALOOP_SOURCE to a path \\
-          (./vendor/kappaloop) or a git URL (git+https://HOST/OWNER/kappaloop@COMMIT)."
+          (./vendor/kappaloop) or a git URL (git+https://HOST/OWNER/kappaloop@COMMIT). \\
+          A pull request from a fork gets no variables: for those, write it into this file."
               exit 1
               ;;
           esac"""
@@ -35,7 +36,17 @@ _KEYS = """\
           OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
-          KAPPALOOP_API_KEY: ${{ secrets.KAPPALOOP_API_KEY }}"""
+          KAPPALOOP_API_KEY: ${{ secrets.KAPPALOOP_API_KEY }}
+          # Without its address, a gateway's key and your items would go to the vendor.
+          OPENROUTER_BASE_URL: ${{ secrets.OPENROUTER_BASE_URL || vars.OPENROUTER_BASE_URL }}
+          OPENAI_BASE_URL: ${{ secrets.OPENAI_BASE_URL || vars.OPENAI_BASE_URL }}
+          ANTHROPIC_BASE_URL: ${{ secrets.ANTHROPIC_BASE_URL || vars.ANTHROPIC_BASE_URL }}"""
+
+_UNSET_EMPTY = """\
+          # The SDKs in a judge's own program would take an empty variable for an address.
+          for name in {OPENROUTER,OPENAI,ANTHROPIC}_BASE_URL; do
+            [ -n "${!name}" ] || unset "$name"
+          done"""
 
 _AS_TEXT = """\
           # The output may quote items, which the runner must not take for its own commands.
@@ -80,6 +91,7 @@ jobs:
         env:
 <KEYS>
         run: |
+<UNSET_EMPTY>
 <AS_TEXT>
           # Exit 1 is a judge that may not gate. The next step says whether that fails the build.
           kappaloop run --no-holdout || [ "$?" = 1 ]
@@ -95,6 +107,7 @@ name: "kappaloop monthly<WHERE>"
 
 on:
   # A due date falls on any day of the month, so the job runs each week and when a sample lands.
+  # In a public repository, GitHub turns a schedule off after 60 days with no activity.
   schedule:
     - cron: "17 6 * * 1"
   push:
@@ -129,6 +142,11 @@ jobs:
           ref: ${{ github.ref }}
           persist-credentials: false
 <INSTALL>
+      - name: Install PostgreSQL's driver, if the database needs it
+        env:
+          DATABASE: ${{ secrets.KAPPALOOP_DATABASE_URL }}
+        run: |
+          if [ -n "$DATABASE" ]; then pip install --quiet "psycopg[binary]>=3.2"; fi
       - name: Verify the record
         run: kappaloop audit verify
       - name: Take the steps that are due
@@ -138,6 +156,7 @@ jobs:
           KAPPALOOP_DATABASE_URL: ${{ secrets.KAPPALOOP_DATABASE_URL }}
 <KEYS>
         run: |
+<UNSET_EMPTY>
 <AS_TEXT>
           code=0
           kappaloop run --once-certified ${KAPPALOOP_WEBHOOK_URL:+--notify} \\
@@ -209,6 +228,7 @@ def workflows(root: Path) -> dict[str, str]:
     values = {
         "INSTALL": _INSTALL,
         "KEYS": _KEYS,
+        "UNSET_EMPTY": _UNSET_EMPTY,
         "AS_TEXT": _AS_TEXT,
         "SUMMARY": _SUMMARY,
         "WHERE": f" ({folder})" * nested,

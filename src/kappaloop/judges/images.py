@@ -11,16 +11,16 @@ from kappaloop.workspace.dimension import Dimension, Image
 from kappaloop.workspace.items import Item
 
 _MAX_BYTES = 20 << 20
-_ANTHROPIC_MAX_BYTES = 5 << 20
+_ANTHROPIC_MEGABYTES, _CLOUD_MEGABYTES = 10, 5
 _ANTHROPIC_MAX_SIDE = 8000
 
 
 def check_images(dimension: Dimension, items: Iterable[Item]) -> None:
     """Refuse, before anything is paid for, an image that the provider would refuse."""
-    anthropic = speaks_anthropic(split_model(dimension.config.judge.model)[0])
+    provider = split_model(dimension.config.judge.model)[0]
     for item in items:
         for name, value in dimension.shown(item).items():
-            if isinstance(value, Image) and (problem := _problem(value, anthropic)):
+            if isinstance(value, Image) and (problem := _problem(value, provider)):
                 raise item.error(f"the image in {name!r} {problem}")
 
 
@@ -32,14 +32,18 @@ def encode(image: Image) -> tuple[str, str]:
     return judges.image_header.read_header(image)[0], base64.b64encode(data).decode()
 
 
-def _problem(image: Image, anthropic: bool) -> str | None:
+def _problem(image: Image, provider: str) -> str | None:
     media_type, side = judges.image_header.read_header(image)
     if not media_type:
         return "cannot be read as JPEG, PNG, GIF or WebP. Save it as one, at a usual size."
     size = image.path.stat().st_size
     # Anthropic measures the base64 text, which is a third longer than the file.
-    if anthropic and 4 * -(-size // 3) > _ANTHROPIC_MAX_BYTES:
-        return "is over Anthropic's limit of 5 MB in base64 (3.75 MB on disk). Scale it down."
+    limit = _ANTHROPIC_MEGABYTES if provider == "anthropic" else _CLOUD_MEGABYTES
+    if (anthropic := speaks_anthropic(provider)) and 4 * -(-size // 3) > limit << 20:
+        return (
+            f"is over Claude's limit of {limit} MB in base64 ({0.75 * limit:g} MB on disk). "
+            "Scale it down."
+        )
     if anthropic and side > _ANTHROPIC_MAX_SIDE:
         return f"is over Anthropic's limit of {_ANTHROPIC_MAX_SIDE:,} pixels a side. Scale it down."
     return f"is over {_MAX_BYTES >> 20} MB. Scale it down." if size > _MAX_BYTES else None

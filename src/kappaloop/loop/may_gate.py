@@ -50,6 +50,11 @@ def from_the_future(last_step: datetime, now: datetime) -> Permission | None:
     return Permission(False, f"its last step is dated {last_step.date()}, in the future")
 
 
+def without_images() -> Permission:
+    """Agreement with raters who saw an image says nothing of a judge that was sent its address."""
+    return Permission(False, "its certificate rests on verdicts given without the images")
+
+
 def holdout_opened(standing: Standing, measured: Sequence[Row], sides: Sides) -> bool:
     """Whether items that the standing rests on as held out have since been opened to view."""
     return standing.state in WATCHED and any(

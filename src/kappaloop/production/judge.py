@@ -9,6 +9,7 @@ from pathlib import Path
 from shlex import quote
 from typing import Any
 
+from kappaloop import judges
 from kappaloop.errors import InputError, Refused
 from kappaloop.files.cells import spell
 from kappaloop.files.writing import csv_text, write_atomic
@@ -123,17 +124,25 @@ def judge(
         require_room(workspace, queue, (item for job in jobs for item in job.items))
     found, rows, deferred = {}, [], {}
     with closing(workspace.record):
+        notes = []
+        if options.batch and not options.dry_run:
+            asked = [(_run(job.view, path), job.items) for job in jobs]
+            notes = judges.batches.fill.fill(asked, budget, options.wait)
         for job in jobs:
             view, name = job.view, job.view.name
             run = _run(view, path)
             if options.dry_run:
-                run.foresee(job.items, foreseen := Budget())
+                if options.batch:
+                    foreseen = judges.batches.fill.foresee(run, job.items)
+                else:
+                    run.foresee(job.items, foreseen := Budget())
                 usage = Usage.of(foreseen)
                 found[name] = _summary(job, {}, usage)
             else:
                 verdicts = _read(job, answers) if answers else run.verdicts(job.items, budget)
                 _require_own_members(view.judge, verdicts.values())
                 found[name] = _summary(job, verdicts, None)
+                found[name].notes.extend(notes)
                 rows += [_row(job, item, verdicts[item.id]) for item in job.items]
                 deferred[name] = [item for item in job.items if verdicts[item.id].deferred]
     if output and rows:
@@ -145,6 +154,7 @@ def judge(
         *names,
         *(["--verdicts", str(answers)] if answers else []),
         *(["--queue", queue] if queue else []),
+        *["--batch"] * options.batch,
     ]
     return Judging(
         dimensions=found,

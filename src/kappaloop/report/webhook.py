@@ -1,4 +1,4 @@
-"""Post to a Slack-compatible webhook. Its URL is a secret, so no message holds any part of it."""
+"""Post to a Slack or Teams webhook. Its URL is a secret, so no message holds any part of it."""
 
 import html
 import json
@@ -14,6 +14,7 @@ from kappaloop.judges.models import is_url
 VARIABLE = "KAPPALOOP_WEBHOOK_URL"
 SECONDS = 20
 _MOST_CHARACTERS = 3500
+_TEAMS_PATH = "/triggers/manual/paths/invoke"
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -38,7 +39,9 @@ class Webhook:
 
     def post(self, text: str) -> str | None:
         """Why the text was not delivered, or None."""
-        body = json.dumps({"text": _escaped(text), "mrkdwn": False, "unfurl_links": False})
+        if len(text) > _MOST_CHARACTERS:
+            text = f"{text[:_MOST_CHARACTERS]}…\n`kappaloop status` has the rest."
+        body = json.dumps(_card(text) if _TEAMS_PATH in self.url else _message(text))
         request = urllib.request.Request(
             self.url, body.encode(), {"Content-Type": "application/json", "User-Agent": "kappaloop"}
         )
@@ -55,8 +58,19 @@ class Webhook:
         return f"the summary was not posted to the webhook: {cause}. Check {VARIABLE}."
 
 
-def _escaped(text: str) -> str:
-    if len(text) > _MOST_CHARACTERS:
-        text = f"{text[:_MOST_CHARACTERS]}…\n`kappaloop status` has the rest."
+def _message(text: str) -> dict[str, object]:
     # Slack's links and mentions start with <. Servers that copy its format also obey a bare @all.
-    return html.escape(text, quote=False).replace("@", "@\u200b")
+    escaped = html.escape(text, quote=False).replace("@", "@\u200b")
+    return {"text": escaped, "mrkdwn": False, "unfurl_links": False}
+
+
+def _card(text: str) -> dict[str, object]:
+    """A Teams workflow accepts anything, and drops what is no card. A TextRun is not Markdown."""
+    body = [
+        {"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": line}]}
+        for line in text.splitlines()
+        if line.strip()
+    ]
+    card = {"type": "AdaptiveCard", "version": "1.2", "body": body}
+    attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
+    return {"type": "message", "attachments": [attachment]}

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from kappaloop.errors import BrokenRecord, InputError, KappaloopError
-from kappaloop.loop.may_gate import from_the_future, permission
+from kappaloop.loop.may_gate import from_the_future, permission, without_images
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.states import CERTIFIED, WATCHED, State
 from kappaloop.record.formats import LaterFormat
@@ -13,6 +13,7 @@ from kappaloop.record.trail import Diverged
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.hints import hint
 from kappaloop.session.itemless import ItemlessView, absent
+from kappaloop.session.misreadings import image_sent_as_text
 from kappaloop.session.results import Result, Status
 from kappaloop.session.shown_waivers import waivers_shown
 from kappaloop.session.workspace_files import WorkspaceFiles
@@ -31,6 +32,9 @@ def describe(view: DimensionView, *, thorough: bool = True, day: date | None = N
     answer = permission(standing, changed, day or view.workspace.now.date())
     certified = view.state in CERTIFIED
     advice, command = hint(view, thorough=thorough)
+    if certified and (problem := image_sent_as_text(view)):
+        answer, command = without_images(), f"kappaloop run {view.name}"
+        advice = f"Release 0.1.0 did not notice this: {problem} Then have the judge checked again."
     if (last := view.trail.last_step) and (no := from_the_future(last, view.workspace.now)):
         answer, advice, command = no, _WRONG_CLOCK.format(view.name), "git log --stat -- state"
     return Status(

@@ -31,6 +31,12 @@ class Options:
     same_verdicts: bool = False
     max_cost: float | None = None
     dry_run: bool = False
+    batch: bool = False
+    wait: bool = False
+
+    def __post_init__(self) -> None:
+        if self.wait and not self.batch:
+            raise InputError("--wait waits for a batch, so it needs --batch. Add that, or drop it.")
 
     @cached_property
     def budget(self) -> Budget:

@@ -12,9 +12,10 @@ from kappaloop.loop.looks import Look
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.rows import HOLDOUT, Row, on
 from kappaloop.loop.standing import Certificate, Repeatability
-from kappaloop.loop.wording import listing
+from kappaloop.loop.wording import count, listing
 from kappaloop.record.events import Changed
 from kappaloop.session.judging import ask_afresh
+from kappaloop.session.misreadings import cut_prompts
 from kappaloop.session.step import Step
 from kappaloop.session.versions import log_change
 from kappaloop.stats.repeatability import ITEMS, REPEATS, beyond_noise, passes
@@ -26,6 +27,7 @@ class Swap:
     evidence: str
     sources: list[int]
     """The places of the members that changed. Empty where none can be singled out."""
+    change: str = "the served model changed"
 
     def __str__(self) -> str:
         return self.evidence
@@ -61,6 +63,9 @@ def find_swap(step: Step) -> Swap | None:
     certificate, snapshot = step.certificate, step.standing.snapshot
     if not (certificate and certificate.repeatability and snapshot):
         return None
+    if cut := cut_prompts(step):
+        evidence = f"the server read only part of the prompt for {count(cut.total(), 'verdict')}"
+        return Swap(evidence, sorted(cut), "release 0.1.0 misread the judge")
     base = certificate.repeatability
     holdout = on(HOLDOUT, step.objects.rows(snapshot.rows))
     flips, again, changed = _ask_again(step, holdout, passes(base.flips, base.trials))
@@ -102,7 +107,7 @@ def void(step: Step, swap: Swap) -> None:
     if members and len(members) < len(names):
         whose = listing(names[index] for index in members)
         step.notes.append(f"The verdicts of {whose} are void. The other members' stand.")
-    log_change(step, f"the served model changed: {swap}", Changed(changed=["served model"]))
+    log_change(step, f"{swap.change}: {swap}", Changed(changed=["served model"]))
 
 
 def _served_swap(step: Step, certified: Sequence[str], again: Sequence[Verdict]) -> Swap | None:

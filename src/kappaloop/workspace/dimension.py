@@ -72,7 +72,10 @@ class Setup(Stored):
         if reading := (form if judge.recorded else {}) | judge.model_dump(include={"cuts"}):
             parts["policy"] = [parts["policy"], reading]
         if judge.members:
-            members = [member.model_dump(exclude_defaults=True) for member in judge.members]
+            members = [
+                member.model_dump(exclude_defaults=True, exclude={"key_variable"})
+                for member in judge.members
+            ]
             # Like a lone judge's, a member's file may move: its content is frozen with the rows.
             members = [own | {"verdicts": "verdicts" in own} for own in members]
             parts["model"] = [judge.model, judge.vote, members]

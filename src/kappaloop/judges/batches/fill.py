@@ -7,7 +7,7 @@ from time import sleep
 from kappaloop import record
 from kappaloop.errors import InputError, Unfinished, Waiting
 from kappaloop.judges.batches.queue import Queue
-from kappaloop.judges.budget import Budget, require_price
+from kappaloop.judges.budget import BATCH_SHARE, Budget, require_price
 from kappaloop.judges.collect import progress
 from kappaloop.judges.judge_run import JudgeRun
 from kappaloop.judges.model_judge import ModelJudge
@@ -19,7 +19,7 @@ FIRST_POLL, LONGEST_POLL = 0.5, 60.0
 _FRUITLESS_BATCHES = 3
 
 
-def batched(run: JudgeRun) -> list[ModelJudge]:
+def _batched(run: JudgeRun) -> list[ModelJudge]:
     """The sources whose calls go into batches. A panel's other members are asked as usual."""
     found = [
         source
@@ -35,13 +35,25 @@ def batched(run: JudgeRun) -> list[ModelJudge]:
     return found
 
 
+def foresee(run: JudgeRun, items: Sequence[Item]) -> Budget:
+    """What `fill` and the calls after it would use."""
+    total = Budget()
+    for source in (batched := _batched(run)):
+        source.foresee(items, run, total)
+    total.cost = total.cost and total.cost * BATCH_SHARE
+    for other in run.judge.sources:
+        if other not in batched:
+            other.foresee(items, run, total)
+    return total
+
+
 def fill(jobs: Sequence[tuple[JudgeRun, Sequence[Item]]], budget: Budget, wait: bool) -> list[str]:
     """Returns notes once every verdict is cached. Without `wait`, raises Waiting until then."""
     with ExitStack() as stack:
         queues = [
             stack.enter_context(closing(Queue(source, run, items, budget)))
             for run, items in jobs
-            for source in batched(run)
+            for source in _batched(run)
         ]
         for queue in queues:
             require_price(queue.source.config, budget)
