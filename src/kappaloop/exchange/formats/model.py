@@ -52,6 +52,8 @@ class Mark(NamedTuple):
     """A rater's note, or the judge's explanation."""
     path: Path
     line: int
+    round: int | None = None
+    """The round of labels that a rater's sheet was written in."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Run:
     def __iter__(self) -> Iterator[Mark]:
         columns = (self.ids, self.dimensions, self.raters, self.labels, self.notes)
         cells = (repeat(column) if isinstance(column, str) else column for column in columns)
-        return map(Mark._make, zip(*cells, repeat(self.path), self.lines))
+        return map(Mark._make, zip(*cells, repeat(self.path), self.lines, repeat(None)))
 
     def where(self, keep: Iterable[object]) -> "Run":
         if all(flags := list(keep)):

@@ -1,7 +1,7 @@
 """The edits that an import would make, held in memory."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,7 +25,9 @@ class Table:
     added: list[dict[str, str]] = field(default_factory=list)
     removed: set[int] = field(default_factory=set)
 
-    def held(self, name: str, scale: Scale) -> dict[Key, tuple[str, list[int]]]:
+    def held(
+        self, name: str, scale: Scale, without: Collection[int] = ()
+    ) -> dict[Key, tuple[str, list[int]]]:
         """One dimension's labels in the file as it is, each with its lines."""
         held: dict[Key, tuple[str, list[int]]] = {}
         if not self.path.exists():
@@ -33,7 +35,7 @@ class Table:
         by_rater = "rater" in self.header
         rows = read_rows(self.path, ("id", "label"), ("dimension", "rater"), encoding=self.encoding)
         for line, (id_, label, dimension, rater) in rows:
-            if dimension.casefold() in ("", name.casefold()):
+            if dimension.casefold() in ("", name.casefold()) and line not in without:
                 key = id_, rater.casefold() if by_rater else ""
                 first, lines = held.get(key, ("", []))
                 held[key] = first or scale.match(label) or label, [*lines, line]

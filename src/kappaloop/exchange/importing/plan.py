@@ -12,6 +12,7 @@ from kappaloop.exchange.importing.configs import new_config, require_group, requ
 from kappaloop.exchange.importing.edits import Edits, Key, indexed, one_each, places
 from kappaloop.exchange.importing.fit import Fit
 from kappaloop.exchange.importing.items import Items
+from kappaloop.exchange.importing.rounds import RoundImport
 from kappaloop.exchange.importing.sources import Batch, Part, Request
 from kappaloop.exchange.importing.verdicts import add_verdicts
 from kappaloop.files.tables import listed
@@ -181,11 +182,14 @@ class Plan:
         scale, rated = Scale(config.labels), "rater" in header
         source = f"`labels` in configs/{name}.toml" if name in self.views else "--labels"
         table = self.edits.table(f"{folder}/{file}", header, config.encoding)
-        held = table.held(name, scale)
+        view = self.views.get(name) if folder == GOLD else None
+        rounds = RoundImport(view, table)
+        held = table.held(name, scale, rounds.earlier)
         if rated:
             marks = self._as_known(marks, {rater for _, rater in held})
         coded_ratings(*indexed(marks), scale, self.found, final=not rated, source=source)
         given = one_each(marks, scale, rated)
+        given = rounds.current(given, self.edits.notes)
         old = {key: label for key, (label, _) in held.items() if label}
         changes = {key: mark for key, mark in given.items() if old.get(key) != mark.label}
         if replaced := [mark for key, mark in changes.items() if key in old]:
@@ -197,7 +201,7 @@ class Plan:
         for key, mark in changes.items():
             table.removed.update(held[key][1] if key in held else ())
             row = {"id": mark.id, "dimension": name, "rater": mark.rater, "label": mark.label}
-            table.added.append(row | {"note": mark.note})
+            table.added.append(row | {"note": mark.note} | rounds.cell(mark.id))
         if kind != "anchors":
             self.edits.touched[folder, name].update(id_ for id_, _ in changes)
         self.edits.counts[name].update(

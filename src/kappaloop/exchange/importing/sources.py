@@ -156,7 +156,7 @@ def _from_sheets(
             part = batches.setdefault(label.folder, Batch()).parts.setdefault(name, Part())
             mark = Mark(label.id, name, label.rater, label.label, label.note, path, label.line)
             (part.anchors if label.anchor else part.ratings).extend(
-                mapped(Run.of(path, [mark]), options.map)
+                own._replace(round=label.round) for own in mapped(Run.of(path, [mark]), options.map)
             )
     found.sheets = True
     return found, batches
