@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 from pools import make_pool
@@ -160,7 +161,7 @@ def test_no_command_tells_how_unmeasured_verdicts_agree_with_gold(
     kind, stage, forms, tmp_path, monkeypatch, fake_judge, time_machine
 ):
     def said(question):
-        with open("answers.json") as file:
+        with Path("answers.json").open() as file:
             label = json.load(file).get(question.id, "yes")
         return label if label in ("yes", "no") else None
 
