@@ -126,7 +126,9 @@ class Walk:
             words[words.index("SAMPLE")] = name = f"m{self.number():05}"
             self.add(40, f"gold/samples/{name}")
         if words[0] == "fix" or "Change its prompt" in advice:
-            self.change_one_thing(status)
+            self.change_one_thing(advice)
+        if "Run the judge again" in advice or "Change its prompt" in advice:
+            words.append("--same-verdicts")
         if words[0] == "fix":
             words[words.index("--why") + 1] = "another try"
         if words[0] == "sample":
@@ -135,9 +137,9 @@ class Walk:
         assert result.code in (0, 1), "\n".join([*self.log, result.text])
         self.seen[words[0]] += 1
 
-    def change_one_thing(self, status):
-        if "changed already" not in status["advice"]:
-            self.bench.set("monitor.firm_items", 200 - self.number() % 1000 // 10 - len(self.log) % 7)
+    def change_one_thing(self, advice):
+        if "changed already" not in advice:
+            self.bench.set("judge.settings.seed", self.number())
 
     def restore_sample(self, folder):
         first, labels = self.saved[0]

@@ -10,7 +10,6 @@ from kappaloop.loop.standing import Demotion, SampleRef
 from kappaloop.loop.states import State
 from kappaloop.loop.waivers import latest, waiver
 from kappaloop.record.events import Heeded
-from kappaloop.record.marks import mark_of
 from kappaloop.session.holdout import place, spend
 from kappaloop.session.samples import monitored_rows
 from kappaloop.session.step import Step
@@ -42,16 +41,6 @@ def make_firm(step: Step, sample: SampleRef) -> None:
     step.update(demotion=Demotion(sample=sample, firm=True))
     known = [*step.rows(), *_known(step, sample)]
     spend(step, f"sample {sample.name} demoted the judge that passed it", known)
-
-
-def demoted_judges(step: Step) -> list[str]:
-    """The scopes of the judge that was demoted last."""
-    for entry in reversed(step.trail.entries):
-        if (mark := mark_of(entry, step.objects)) and mark.demotes:
-            return list(mark.judges)
-        if entry.step == "demote":
-            return entry.event(Heeded).judges
-    return []
 
 
 def _known(step: Step, sample: SampleRef) -> list[Row]:

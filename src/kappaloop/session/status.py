@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
+from kappaloop import session
 from kappaloop.errors import BrokenRecord, InputError, KappaloopError
 from kappaloop.loop.may_gate import from_the_future, permission, without_images
 from kappaloop.loop.measurement import Measurement
@@ -32,6 +33,8 @@ def describe(view: DimensionView, *, thorough: bool = True, day: date | None = N
     answer = permission(standing, changed, day or view.workspace.now.date())
     certified = view.state in CERTIFIED
     advice, command = hint(view, thorough=thorough)
+    if thorough:
+        advice, command = session.refusals.with_obstacles(view, advice, command)
     if certified and (problem := image_sent_as_text(view)):
         answer, command = without_images(), f"kappaloop run {view.name}"
         advice = f"Release 0.1.0 did not notice this: {problem} Then have the judge checked again."

@@ -13,6 +13,7 @@ from kappaloop.session.holdout import place
 from kappaloop.session.judging import adopt_judge, recall
 from kappaloop.session.step import Step
 from kappaloop.workspace.dimension import Setup
+from kappaloop.workspace.prompt import Prompt
 
 
 def take_snapshot(step: Step, rows: Sequence[Row]) -> Snapshot:
@@ -63,3 +64,14 @@ def log_change(step: Step, summary: str, details: Changed, why: str | None = Non
     voided = "; the certificate is void" if step.standing.state in CERTIFIED else ""
     step.log("change", "recorded", summary + voided, details, why=why)
     step.unnoticed = []
+
+
+def edited_sections(step: Step) -> dict[str, list[str]]:
+    assert step.standing.snapshot
+    old, new = step.objects.get(Setup, step.standing.snapshot.setup), step.dimension.setup
+    if old.prompt is None or new.prompt is None:
+        return {}
+    edited = Prompt(new.prompt).edited_since(Prompt(old.prompt))
+    if old.seen != new.seen:
+        edited["task"] = list(dict.fromkeys([*edited.get("task", ()), "task"]))
+    return edited

@@ -12,10 +12,9 @@ from kappaloop.session.history import pending_rules, tried
 from kappaloop.session.holdout import place
 from kappaloop.session.step import Step, not_due
 from kappaloop.session.verdict_files import require_own_verdicts
-from kappaloop.session.versions import change_details, log_change, take_snapshot
+from kappaloop.session.versions import change_details, edited_sections, log_change, take_snapshot
 from kappaloop.steps.results import StepFindings
 from kappaloop.workspace.dimension import Setup
-from kappaloop.workspace.prompt import Prompt
 
 
 def applies(view: DimensionView) -> bool:
@@ -39,7 +38,7 @@ def fix(step: Step, why: str, *, several: bool = False) -> None:
     changes, placement = step.changes(), place(step, step.rows(), assign=False)
     # The rule on verdict files guards a failed look. An edit that voids a pass just costs a look.
     looked = placement.past.taken > 0 and not certified_or_measured
-    rubric_cause, sections = "rubric" in step.standing.causes, _edited_sections(step)
+    rubric_cause, sections = "rubric" in step.standing.causes, edited_sections(step)
     found = variables(changes, sections, rubric_cause=rubric_cause, looked=looked)
     if not several:
         require_one(found)
@@ -73,17 +72,6 @@ def fix(step: Step, why: str, *, several: bool = False) -> None:
         log_change(step, summary, details, why=why)
     else:
         step.log("fix", "recorded", summary, details, why=why)
-
-
-def _edited_sections(step: Step) -> dict[str, list[str]]:
-    assert step.standing.snapshot
-    old, new = step.objects.get(Setup, step.standing.snapshot.setup), step.dimension.setup
-    if old.prompt is None or new.prompt is None:
-        return {}
-    edited = Prompt(new.prompt).edited_since(Prompt(old.prompt))
-    if old.seen != new.seen:
-        edited["task"] = list(dict.fromkeys([*edited.get("task", ()), "task"]))
-    return edited
 
 
 def _accept_spending(step: Step, why: str) -> None:
