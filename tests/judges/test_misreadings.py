@@ -96,6 +96,11 @@ def test_a_certificate_given_without_the_images_asks_for_a_new_check(with_urls, 
     assert all(call.images for call in server.calls)
 
 
+def test_a_checkout_without_the_items_can_still_check(certified):
+    (certified.root / "gold/items.jsonl").unlink()
+    certified.run("check", "--without-items", code=0)
+
+
 def test_a_program_may_fetch_its_own_images(with_urls):
     (with_urls.root / "judge.py").write_text(
         "import json, sys\nfor item in map(json.loads, sys.stdin):\n"

@@ -26,16 +26,17 @@ def reply(usage=None, **choice):
         (error(CONTEXT + "8300 tokens (108 in the messages, 8192 in the completion)"), "lower"),
         (error(CONTEXT + "4000 output tokens and your prompt has 97 input tokens"), "lower"),
         (error("input length and `max_tokens` exceed context limit: 900 + 9000 > 8192"), "lower"),
+        (error(CONTEXT + "4200 tokens"), "lower"),
         (error("API key not valid. Please pass a valid API key."), "refused the key"),
         (error("You have reached your specified API usage limits."), "no credit"),
         (error("Your account is suspended."), "refused the request"),
     ],
 )
 def test_a_failure_of_the_account_or_the_settings_is_never_a_verdict(server, judge, answer, cause):
-    server.answer = lambda call: answer
+    server.answer, judged = lambda call: answer, judge(settings={"max_tokens": 4000})
     with raises(UNFINISHED, cause):
-        judge().ask(items(1))
-    assert judge().saved(items(1)) == 0
+        judged.ask(items(1))
+    assert judged.saved(items(1)) == 0
 
 
 @pytest.mark.parametrize(

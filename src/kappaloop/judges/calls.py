@@ -118,8 +118,8 @@ class Calls:
         """The reply to the whole request, or None if the run stopped first."""
         try:
             reply = await self._retry(client, request)
-        except Failure:
-            reply = await self._after_rejection(client, request)
+        except Failure as rejection:
+            reply = await self._after_rejection(client, request, rejection)
         if reply and await self._was_cut(client, request, reply.input_tokens):
             raise Unfinished(
                 f"{self._endpoint.host} read only {reply.input_tokens:,} tokens of a longer "
@@ -127,10 +127,15 @@ class Calls:
             )
         return reply
 
-    async def _after_rejection(self, client: Client, request: Request) -> Reply | None:
+    async def _after_rejection(
+        self, client: Client, request: Request, rejection: Failure
+    ) -> Reply | None:
         """The item is at fault only if the provider takes another call, then rejects it again."""
-        if not await self._control(client, self._taken or replace(request, parts=[_HARMLESS])):
+        control = await self._control(client, self._taken or replace(request, parts=[_HARMLESS]))
+        if control is None:
             return None
+        if not control.body:
+            raise Unfinished(f"{self._endpoint.host} {rejection}.")
         try:
             return await self._retry(client, request)
         except Failure:

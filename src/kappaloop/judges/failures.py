@@ -60,7 +60,11 @@ class Failure(Exception):
 
 
 def classify(
-    status: int, body: str, headers: Mapping[str, str], endpoint: Endpoint, settings: Iterable[str]
+    status: int,
+    body: str,
+    headers: Mapping[str, str],
+    endpoint: Endpoint,
+    settings: Mapping[str, object],
 ) -> Failure:
     body, said = body[:20_000].lower(), f"answered HTTP {status}"
     if status == 402 or (status in (400, 403, 429) and _NO_CREDIT.search(body)):
@@ -76,11 +80,11 @@ def classify(
         cause = f"{said} (too many requests)" if status == 429 else said
         return Failure("retry", cause, _retry_after(headers) or _wait_in(body, status))
     if status in (400, 413, 422) and _TOO_LONG.search(body):
-        if _prompt_would_fit(body):
+        if _prompt_would_fit(body, settings):
             return Failure(
                 "fatal",
-                f"{said}: the prompt fits the model's context, but not with the room that is kept "
-                "for the reply. Set a lower `max_tokens` in `settings`",
+                f"{said}: the room that is kept for the reply leaves too little of the model's "
+                "context for the prompt. Set a lower `max_tokens` in `settings`",
             )
         return Failure("item", "the item is too long for the model")
     if status in (400, 403) and _FILTERED.search(body):
@@ -110,12 +114,16 @@ def _known_cause(status: int, body: str, endpoint: Endpoint, settings: Iterable[
     return None
 
 
-def _prompt_would_fit(body: str) -> bool:
+def _prompt_would_fit(body: str, settings: Mapping[str, object]) -> bool:
     """Whether the server's own figures show that `max_tokens` is at fault, and not the item."""
     context, prompt = _CONTEXT.search(body), _PROMPT.search(body)
-    if not (context and prompt):
+    if not context:
         return False
-    return int(prompt[1]) + _REPLY_ROOM <= int(context[1] or context[2])
+    length = int(context[1] or context[2])
+    if prompt:
+        return int(prompt[1]) + _REPLY_ROOM <= length
+    asked = settings.get("max_tokens") or settings.get("max_completion_tokens")
+    return isinstance(asked, int) and 2 * asked >= length
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:

@@ -29,6 +29,10 @@ def cut_prompts(view: DimensionView) -> Counter[int]:
 
 
 def _measured(view: DimensionView) -> list[Item]:
-    snapshot, items = view.standing.snapshot, view.items()
+    """Those that this checkout has whole. `check --without-items` allows for the others."""
+    snapshot, items = view.standing.snapshot, dict[str, Item]()
+    for folder in reversed(view.folders):
+        items |= view.workspace.items(folder, view.dimension.config.encoding) or {}
     rows = view.objects.rows(snapshot.rows) if snapshot else []
-    return [items[row.id] for row in rows if row.verdict is not None and row.id in items]
+    found = (items[row.id] for row in rows if row.verdict is not None and row.id in items)
+    return [item for item in found if not view.dimension.lacks_image(item)]
