@@ -1,4 +1,16 @@
-"""Opt-in: the loop against a real model on llama.cpp's server. See docs/judges.md."""
+"""Opt-in: the loop against a real model on llama.cpp's server, in about 450 calls.
+
+    uvx --from huggingface_hub hf download HuggingFaceTB/SmolLM2-135M-Instruct \\
+        config.json model.safetensors tokenizer.json tokenizer_config.json --local-dir smollm2
+    uv run --no-project --with gguf --with numpy tests/judges/make_gguf.py \\
+        smollm2 smollm2/model.gguf
+    llama-server -m smollm2/model.gguf --alias smollm2 --port 8080 -c 4096 -np 2 &
+    KAPPALOOP_TEST_LLAMA_URL=http://127.0.0.1:8080/v1 \\
+        uv run pytest -n0 -s tests/judges/test_real_model.py
+
+The simulated reviews are easy enough for so small a model, so this proves only the wiring. Even at
+temperature 0 the server changes a few answers, so it can fail by chance.
+"""
 
 import os
 
