@@ -110,3 +110,21 @@ def test_arena_is_certified_on_the_pairs_that_the_judge_is_sure_of(tmp_path):
     found = cli("-C", tmp_path / "arena", "run", "--json").json["dimensions"]["better"]
     assert found["may_gate"]
     assert 0.4 < found["measurement"]["coverage"] < 0.8
+
+
+def test_plan_asks_for_the_labels_that_deferral_takes_away(bench):
+    def holdout():
+        options = bench.json("plan", bench.name, "--kappa", 0.8, code=0)["options"]
+        return next(own["holdout"]["items"] for own in options if own["design"] == "random")
+
+    plain = holdout()
+    bench.set("gate.min_coverage", 0.5)
+    assert holdout() == 2 * plain
+
+
+def test_the_report_shows_the_curve_and_the_frozen_level(deferring):
+    deferring.run("audit", "report", "--output", deferring.root / "report.html", code=0)
+    page = " ".join((deferring.root / "report.html").read_text("utf-8").split())
+    assert "The judge defers when its confidence is under 0." in page
+    assert "At coverage 100%, κ is 0.5" in page
+    assert "By gold label: <bdi>no</bdi>" in page

@@ -2,6 +2,7 @@
 
 import json
 
+import openpyxl
 import pytest
 from workbench import read_csv, write_csv
 
@@ -72,3 +73,18 @@ def test_a_queue_is_no_evidence_and_stays_in_its_folder(queued):
         "gate", queued.root / "out.csv", "--min-pass-rate", 1, "--queue", "mya", code=2
     )
     assert "holds may" in shown.text
+
+
+def test_label_serves_the_queue_and_its_sheets_come_back_to_it(queued):
+    shown = queued.run(
+        "label", "--queue", "may", "--rater", "a", "--export", queued.root / "sheets", code=0
+    )
+    assert "gold/queues/may" in shown.text
+    book = openpyxl.load_workbook(path := queued.root / "sheets/queue-may-a.xlsx")
+    header, *rows = book.worksheets[0].iter_rows()
+    for row in rows:
+        row[[cell.value for cell in header].index("label: quality")].value = "yes"
+    book.save(path)
+    queued.run("import", path, code=0)
+    assert gate(queued, "--queue", "may", code=0)["pass_rate"] == 0.8
+    queued.run("check", code=0)

@@ -117,3 +117,16 @@ def test_an_ordered_scale_gets_a_cut_between_each_pair_of_labels(bench):
     assert found["measurement"]["kappa"] == 1
     first, second = found["fitting"]["fitted"]["cuts"]
     assert 1 < first <= 2 < second <= 9
+
+
+def test_sample_oversamples_by_the_cut_and_carries_the_scores(bench):
+    prepare(bench, lenient, judge__score=[0, 100]).run("calibrate", code=0)
+    pool = [{"id": f"p{n}", "text": f"new {n}"} for n in range(100)]
+    write_csv(bench.root / "pool.csv", pool)
+    write_csv(
+        bench.root / "said.csv",
+        [{"id": f"p{n}", "score": 70 if n < 20 else 90} for n in range(100)],
+    )
+    options = ["--verdicts", bench.root / "said.csv", "--oversample", "no", "--share", 0.5]
+    bench.run("sample", bench.root / "pool.csv", "--size", 10, *options, code=0)
+    assert sorted(row["score"] for row in read_csv(bench.verdicts)[220:]) == ["70"] * 5 + ["90"] * 5

@@ -507,10 +507,11 @@ class Workspace:
         export: StrPath = "sheets",
         sample: str | None = None,
         overlap: int | str | None = None,
+        queue: str | None = None,
     ) -> labelling.results.Labelling:
         """Write one blind XLSX sheet a rater. The page is served by the command line alone."""
         work = labelling.labelling_session.LabellingSession(
-            self.root, dimensions, _listed(raters), sample, overlap
+            self.root, dimensions, _listed(raters), sample, overlap, queue=queue
         )
         return labelling.sheet_export.export(work, self.root / export)
 

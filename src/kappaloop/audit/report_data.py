@@ -11,11 +11,12 @@ from datetime import datetime
 from kappaloop.audit.report_items import Findings, Revision, findings_of, revisions_of
 from kappaloop.audit.verify import TrailCheck, verify
 from kappaloop.errors import BrokenRecord, KappaloopError
+from kappaloop.loop.fitted import CoveragePoint
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, SAMPLE
 from kappaloop.record.entry import Entry
-from kappaloop.record.events import Monitored
+from kappaloop.record.events import Calibrated, Monitored
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.itemless import absent
 from kappaloop.session.redaction import redactions
@@ -42,6 +43,7 @@ class Point:
     mixed: bool
     scale: str
     """Equal for two points only if their κ is on the same labels, weights and mix."""
+    curve: list[CoveragePoint] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -164,7 +166,8 @@ def _point(view: DimensionView, entry: Entry) -> Point:
         measurement=entry.measurement,
         threshold=config.gate.threshold,
         mixed=bool(config.mix),
-        scale=fingerprint([config.labels, config.weights, config.mix]),
+        scale=fingerprint([config.labels, config.weights, config.mix, config.form.deferral]),
+        curve=entry.event(Calibrated).curve,
     )
 
 

@@ -154,6 +154,9 @@ def label(
     sample: Annotated[
         str | None, typer.Option(metavar="NAME", help="Label this sample, and not gold.")
     ] = None,
+    queue: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Label the items that a judge deferred.")
+    ] = None,
     overlap: Annotated[
         str | None,
         typer.Option(
@@ -188,6 +191,8 @@ def label(
     if export is not None and (adjudicator or review):
         flag = "--adjudicator" if adjudicator else "--review"
         raise InputError(f"sheets are for raters. Leave out {flag}, or --export.")
+    if queue is not None and (again or review):
+        raise InputError("--again and --review are for gold. Leave them out, or --queue.")
     if review:
         adjudicator = adjudicator or labelling.review.default_expert(ctx.obj)
     if again:
@@ -195,14 +200,19 @@ def label(
         dimensions, overlap = start(ctx.obj, dimensions or (), raters or (), sample, overlap), None
     if export is not None:
         sheets = workspace(ctx).label(
-            *dimensions or (), raters=raters or [], export=export, sample=sample, overlap=overlap
+            *dimensions or (),
+            raters=raters or [],
+            export=export,
+            sample=sample,
+            overlap=overlap,
+            queue=queue,
         )
         finish(ctx, sheets, as_json, render_labelling)
     if not (raters or adjudicator):
         raise InputError("nobody is named. Add --rater NAME for each rater, or --adjudicator NAME.")
 
     session = labelling.labelling_session.LabellingSession(
-        ctx.obj, dimensions or (), raters or (), sample, overlap, _warn
+        ctx.obj, dimensions or (), raters or (), sample, overlap, _warn, queue
     )
     with web.server.Server(session, adjudicator, host, port, review=review) as server:
         with suppress(typer.Exit):

@@ -11,16 +11,17 @@ from kappaloop.errors import InputError, Refused
 from kappaloop.files.cells import number, spell
 from kappaloop.files.tables import read_rows
 from kappaloop.files.writing import csv_text, write_atomic
+from kappaloop.loop.answers import kept
 from kappaloop.loop.model import Model
 from kappaloop.loop.rows import Row
 from kappaloop.loop.visibility import is_held_out, visible
 from kappaloop.loop.wording import count, listing
+from kappaloop.production.answers import final_verdicts
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.unseen import waiting_rows
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.gold import GOLD
 from kappaloop.workspace.scale import Scale
-from kappaloop.workspace.verdicts import read_verdicts
 
 WHAT = ("verdicts", "disagreements")
 _ENDINGS = {"csv": ".csv", "phoenix": ".json"}
@@ -128,7 +129,7 @@ def _measured(view: DimensionView, hidden: set[str]) -> list[Line] | None:
             *(found.inputs.get(row.id, {}), version),
             _score(row.verdict, scale, found.config.passing),
         )
-        for row in found.rows
+        for row in kept(found.rows)
         if row.verdict is not None
     ]
     return lines or None
@@ -141,12 +142,14 @@ def _from_file(view: DimensionView, path: Path, dimensions: int, hidden: set[str
     named = read_rows(path, ["id"], ["dimension"], encoding=encoding)
     if dimensions > 1 and not all(name for _, (_, name) in named):
         raise InputError.at(path, None, "its rows name no dimension. Name one in the command.")
-    given = read_verdicts(path, view.name, dimension.scale, encoding)
+    given = final_verdicts(path, view.judge, view.standing)
     rows = {row.id: row for row in view.rows()}
     shown = {row.id for row in visible(sides, rows.values())}
     items, lines = view.items(), []
     waiting = {row.id for row in waiting_rows(view)}
     for id_, verdict in given.items():
+        if verdict.deferred:
+            continue
         declared = items[id_].split if id_ in items else None
         if (
             id_ in waiting

@@ -56,6 +56,8 @@ class Outlook:
     """Groups on the calibration side, or bound for it."""
     missing: int | None = None
     """Items like gold's to add, where the workspace's own figure applies."""
+    coverage: float = 1
+    """The share of items that the judge keeps. The table is of those alone."""
 
 
 def options(policy: Policy, outlook: Outlook, chance: float) -> list[Option]:
@@ -66,7 +68,8 @@ def options(policy: Policy, outlook: Outlook, chance: float) -> list[Option]:
     effect, pairs = outlook.group_size, outlook.calibration
     if pairs is not None:
         effect = Population.of(Units.of(replace(pairs, weight=None)), bar).design_effect
-    fewest = round(bar.min_items * outlook.group_size)
+    effect /= outlook.coverage
+    fewest = round(bar.min_items * outlook.group_size / outlook.coverage)
 
     def in_groups(design: Design) -> Design:
         return replace(design, labels=max(round(design.labels * effect), fewest))
@@ -74,7 +77,8 @@ def options(policy: Policy, outlook: Outlook, chance: float) -> list[Option]:
     designs: dict[Kind, Design] = {"random": in_groups(plain)}
     # A group can hold items of both strata, so the split evens out only single items.
     held = outlook.share if outlook.group_size == 1 else 1
-    stratified = stratified_design(production, bar, chance, held=held)
+    # A draw by verdict also takes the deferred items more often, which this cannot foresee.
+    stratified = outlook.coverage == 1 and stratified_design(production, bar, chance, held=held)
     if stratified and in_groups(stratified).labels <= _WORTH_IT * designs["random"].labels:
         designs["by-verdict"] = in_groups(stratified)
     if own := _like_gold(policy, outlook, chance):
@@ -87,10 +91,12 @@ def options(policy: Policy, outlook: Outlook, chance: float) -> list[Option]:
     return sorted(found, key=lambda option: option.missing.items)
 
 
-def monthly(policy: Policy, table: Floats, size: int | None = None) -> Need | None:
+def monthly(
+    policy: Policy, table: Floats, size: int | None = None, coverage: float = 1
+) -> Need | None:
     """The random sample on which the judge holds 95 months in 100, unless `size` is known."""
     bar = bar_of(policy)
-    size = size or sample_size(table, bar.w, bar.threshold, bar.mix)
+    size = size or math.ceil((sample_size(table, bar.w, bar.threshold, bar.mix) or 0) / coverage)
     return _need(policy, size, rescale(table, bar.mix).sum(axis=1)) if size else None
 
 
@@ -112,7 +118,7 @@ def _like_gold(policy: Policy, outlook: Outlook, chance: float) -> Design | None
     if (groups := groups_needed(pairs, bar_of(policy), chance)) is None:
         return None
     counts = np.bincount(pairs.gold, minlength=pairs.k).tolist()
-    return Design(round(groups * outlook.group_size), tuple(counts))
+    return Design(round(groups * outlook.group_size / outlook.coverage), tuple(counts))
 
 
 def _option(policy: Policy, outlook: Outlook, kind: Kind, design: Design, so_far: int) -> Option:

@@ -11,12 +11,17 @@ from kappaloop.loop.wording import count
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.gold import ADJUDICATED, GOLD, ITEMS, LABELS, SAMPLES, read_labels
 from kappaloop.workspace.items import Item
+from kappaloop.workspace.queues import ASKED, existing_queue, is_queue, read_asked
 
 ANCHORS = "anchors.csv"
 _SETTLE_SECONDS = 0.3
 
 
-def folder_of(root: Path, sample: str | None) -> str:
+def folder_of(root: Path, sample: str | None, queue: str | None = None) -> str:
+    if queue is not None:
+        if sample is not None:
+            raise InputError("a sample and a queue are labelled apart. Give --sample or --queue.")
+        return existing_queue(root, queue)
     if sample is None:
         return GOLD
     path = WorkspaceFiles(root).sample_folder(sample)
@@ -26,12 +31,14 @@ def folder_of(root: Path, sample: str | None) -> str:
 
 
 class Folder:
-    """Gold or one sample. The caller holds `label_lock` to make one, and to `refresh` it."""
+    """Gold, a sample or a queue. The caller holds `label_lock` to make or `refresh` one."""
 
     def __init__(self, root: Path, names: Sequence[str], path: str) -> None:
         self.root, self.path = root, path
         self.sample = "" if path == GOLD else Path(path).name
+        self.queue = is_queue(root, path)
         sources = [root / path / ITEMS, *(root / "configs" / f"{name}.toml" for name in names)]
+        sources += [root / path / ASKED] * self.queue
         self._sources = {source: stamp(source) for source in sources}
         self.workspace = workspace = WorkspaceFiles(root)
         self.dimensions = {name: workspace.dimension(name) for name in names}
@@ -41,6 +48,7 @@ class Folder:
                 self._sources[root / prompt] = stamp(root / prompt)
         self._encoding = dimensions[0].config.encoding
         self.items = workspace.items(path, self._encoding) or {}
+        self._asked = read_asked(root / path) if self.queue else None
         self._require_inputs()
         rounds = {name: workspace.record.round(name) for name in names if not self.sample}
         self.rounds = {name: latest for name, latest in rounds.items() if latest}
@@ -72,6 +80,8 @@ class Folder:
 
     def asks(self, question: Question) -> bool:
         """An item that lacks a dimension's inputs is no part of that dimension."""
+        if self._asked is not None and (question.id, question.dimension) not in self._asked:
+            return False
         item, dimension = self.items.get(question.id), self.dimensions.get(question.dimension)
         return question in self.anchors or bool(
             item and dimension and all(name in item.fields for name in dimension.inputs)

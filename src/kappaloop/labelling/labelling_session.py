@@ -25,6 +25,7 @@ from kappaloop.labelling.receipts import Receipts
 from kappaloop.loop.model import canonical
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.gold import GOLD
+from kappaloop.workspace.queues import read_asked
 
 MAX_NOTE_CHARS = 4000
 Queue = OrderedDict[Question, None]
@@ -58,15 +59,22 @@ class LabellingSession:
         sample: str | None = None,
         overlap: int | str | None = None,
         tell: Callable[[str], None] = lambda message: None,
+        queue: str | None = None,
     ) -> None:
         """`tell` gets what the person who runs the session should know, and raters should not."""
         self.root, self.tell, self._overlap = root, tell, overlap
         self.names, self.raters = WorkspaceFiles(root).select(dimensions), check_names(raters)
-        self._path = folder_of(root, sample)
+        self._path = folder_of(root, sample, queue)
+        if queue and not dimensions and (asked := read_asked(root / self._path)):
+            self.names = [
+                name for name in self.names if name in {own for _, own in asked}
+            ] or self.names
         overlap_size(overlap, 0)
         self._left_out: set[Question] = set()
         self._lock, self._receipts = threading.Lock(), Receipts(root)
-        self.measurements = Measurements(root, "" if sample is None else Path(self._path).name)
+        # No measurement rests on a queue, even one that shares its name with a sample.
+        measured = self._path if queue else "" if sample is None else Path(self._path).name
+        self.measurements = Measurements(root, measured)
         with label_lock(root):
             self.secret = workspace_secret(root)
             self._load()

@@ -15,12 +15,13 @@ from kappaloop.loop.model import Model
 from kappaloop.loop.policy import SAMPLE_ITEMS, Policy
 from kappaloop.loop.raters import tidy
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, RESERVED, Row, count_groups, on
+from kappaloop.loop.scoring import chance_of_look
 from kappaloop.loop.states import CERTIFIED
 from kappaloop.loop.wording import count
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.hints import hint
 from kappaloop.session.samples import label_command
-from kappaloop.session.shortfall import last_calibration, shortfall
+from kappaloop.session.shortfall import last_calibration, last_measured, shortfall
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.stats.agreement import Floats, kappa, rescale
 from kappaloop.stats.pairs import Pairs
@@ -90,7 +91,10 @@ def _from_workspace(view: DimensionView, assumed: Assumed) -> Plan:
     share = 1 if standing.spent else policy.gate.holdout_share or 1
     as_it_is = assumed == Assumed() and not standing.spent
     supposed = assumed.kappa is not None or assumed.names_a_mix
-    calibration = last_calibration(view, policy)
+    calibration, tuned = last_calibration(view, policy), last_measured(view, policy)
+    # Until calibration shows what the judge keeps, the floor is all that can be counted on.
+    floor = view.dimension.config.gate.min_coverage
+    share_kept = (floor and calibration and len(calibration.gold) / len(tuned)) or floor or 1
     if calibration is not None and not supposed:
         table = calibration.table()
     else:
@@ -106,17 +110,23 @@ def _from_workspace(view: DimensionView, assumed: Assumed) -> Plan:
         share=share,
         tuning=count_groups(on(CALIBRATION, placed)) + int((1 - share) * count_groups(unsplit)),
         missing=shortfall(view).items if calibration is not None and as_it_is else None,
+        coverage=share_kept,
     )
     have = Have(
         gold=len(rows),
         holdout=outlook.held,
         unlabelled=view.workspace.gold(view.name).unlabelled,
-        chance=None if unsplit else _chance(policy, calibration, holdout),
+        chance=None if unsplit else _chance(policy, calibration, tuned, holdout),
     )
     found = _plan(policy, outlook, assumed, view.name).model_copy(update={"have": have})
     if view.state in CERTIFIED and assumed == Assumed(chance=assumed.chance):
         return _certified(view, found, have, table)
     found.notes.extend(_caveats(view, found, have))
+    if floor:
+        found.notes.append(
+            f"κ is of the items that the judge keeps, taken as {share_kept:.0%}. "
+            "The numbers of labels include those that it defers."
+        )
     if not policy.gate.holdout_share:
         return found.model_copy(update={"next": hint(view, thorough=False)[1]})
     if have.unlabelled and found.options and found.options[0].missing.items:
@@ -141,9 +151,13 @@ def _kappa(policy: Policy, table: Floats) -> float | None:
     return tidy(kappa(rescale(table, policy.mix), costs(policy)))
 
 
-def _chance(policy: Policy, calibration: Pairs | None, holdout: Sequence[Row]) -> float | None:
+def _chance(
+    policy: Policy, calibration: Pairs | None, tuned: Sequence[Row], holdout: Sequence[Row]
+) -> float | None:
     if calibration is None or not holdout:
         return None
+    if policy.gate.min_coverage:
+        return round(chance_of_look(policy, tuned, count_groups(holdout)), 3)
     return round(chance_to_pass(calibration, to_pairs(policy, holdout), bar_of(policy)), 3)
 
 
@@ -167,7 +181,7 @@ def _plan(policy: Policy, outlook: Outlook, assumed: Assumed, name: str) -> Plan
         threshold=policy.gate.threshold,
         chance=assumed.chance,
         options=found,
-        monthly=monthly(policy, outlook.table) if found else None,
+        monthly=monthly(policy, outlook.table, None, outlook.coverage) if found else None,
         notes=notes,
         next=next((o.command for o in found if o.command), "kappaloop plan --kappa 0.9"),
     )

@@ -2,6 +2,7 @@
 
 import shlex
 
+from kappaloop.labelling.folder import Folder
 from kappaloop.labelling.labelling_session import LabellingSession
 from kappaloop.loop.model import Model
 from kappaloop.loop.wording import count
@@ -37,7 +38,7 @@ def describe(
     notes = list(notes)
     for name, dimension in folder.dimensions.items():
         asked = sum(question.dimension == name for question in session.assignment.questions)
-        if lacking := len(folder.items) - asked:
+        if not folder.queue and (lacking := len(folder.items) - asked):
             notes.append(f"{name}: left out for lack of its inputs: {count(lacking, 'item')}.")
         if (latest := folder.rounds.get(name)) and not latest.measured:
             notes.append(
@@ -64,8 +65,11 @@ def describe(
         else 0,
         people=people,
         notes=notes,
-        next=next_
-        or (
-            f"kappaloop monitor {shlex.quote(folder.sample)}" if folder.sample else "kappaloop run"
-        ),
+        next=next_ or _next(folder),
     )
+
+
+def _next(folder: Folder) -> str:
+    if folder.queue:
+        return f"kappaloop gate VERDICTS --queue {folder.sample} --min-pass-rate RATE"
+    return f"kappaloop monitor {shlex.quote(folder.sample)}" if folder.sample else "kappaloop run"

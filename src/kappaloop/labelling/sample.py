@@ -10,6 +10,7 @@ from kappaloop.labelling.sample_draw import Drawing, Pick, content_keys
 from kappaloop.labelling.sample_files import add_anchors, add_items, carry_verdicts, staging
 from kappaloop.labelling.sample_warnings import notes_on
 from kappaloop.loop.model import Model, fingerprint
+from kappaloop.loop.scoring import Scoring
 from kappaloop.loop.wording import count
 from kappaloop.record.events import Monitored, Sampled
 from kappaloop.session.as_drawn import put_items
@@ -212,7 +213,15 @@ def _drawing(steps: Sequence[Step], pool: Pool, request: Request, size: int) -> 
     salt = fingerprint([request.seed, request.name, sorted(k for k in used if k.startswith("id:"))])
     slices = sorted({name for d in dimensions for name in d.config.slices if request.cover})
     share = flagged and (request.share or SHARE)
-    return Drawing(pool, dimensions, everyone, used, salt, size, flagged, share or None, slices)
+    config = dimensions[0].config
+    cuts = (
+        Scoring(config, config.judge.score, config.judge.cuts)
+        .in_force(steps[0].standing.fitted)
+        .cuts
+    )
+    return Drawing(
+        pool, dimensions, everyone, used, salt, size, flagged, share or None, slices, cuts
+    )
 
 
 def _used(step: Step, everyone: Sequence[Dimension]) -> set[str]:

@@ -1,6 +1,7 @@
 """Pick items from a pool in one pass: the ones whose salted ids hash lowest in each stratum."""
 
 import hashlib
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from kappaloop.errors import InputError, Refused
 from kappaloop.files.cells import spell
+from kappaloop.files.numbers import numeric
 from kappaloop.labelling.allocation import Stratum, allocate
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.rows import UNANSWERED
@@ -72,6 +74,7 @@ class Drawing:
     flagged: str | None
     share: float | None
     slices: Sequence[str]
+    cuts: Sequence[float] = ()
 
     rows: int = 0
     sizes: dict[Stratum, float] = field(default_factory=dict)
@@ -102,6 +105,13 @@ class Drawing:
                 picks.append(pick)
         return sorted(picks, key=lambda pick: fingerprint([self.salt, pick.item.id]))
 
+    def label_of(self, raw: str | None) -> str | None:
+        """The label that a verdict names or, if it is a score, falls under."""
+        lead = self.dimensions[0]
+        if self.cuts and (score := numeric(raw)) is not None:
+            return lead.config.labels[bisect_right(self.cuts, score)]
+        return lead.scale.match(raw)
+
     def _allocate(self, free: Mapping[Stratum, int]) -> dict[Stratum, int]:
         if len(free) > self.size:
             raise Refused(
@@ -112,7 +122,7 @@ class Drawing:
 
     def _scan(self, judged: Judged, room: Mapping[Stratum, int] | None) -> list[Pick]:
         """Count the pool and, unless `room` is None, keep each stratum's candidates."""
-        match, used, needs_verdict = self.dimensions[0].scale.match, self.used, self.pool.judged
+        match, used, needs_verdict = self.label_of, self.used, self.pool.judged
         inputs = {name for dimension in self.dimensions for name in dimension.inputs}
         flagged = () if self.flagged is None else (self.flagged, UNANSWERED)
         salted = hashlib.blake2b(self.salt.encode(), digest_size=8)

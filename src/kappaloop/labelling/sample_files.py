@@ -20,6 +20,7 @@ from kappaloop.session.dimension_view import DimensionView
 from kappaloop.workspace.gold import GOLD, ITEMS
 from kappaloop.workspace.items import read_items
 from kappaloop.workspace.pool import Pool
+from kappaloop.workspace.verdicts import AnswerReader
 
 ANCHORS = "anchors.csv"
 ANCHOR_ITEMS = 10
@@ -98,13 +99,18 @@ def carry_verdicts(
     """Put a recorded judge's verdicts where the loop reads them. Returns how many are missing."""
     config, have = view.dimension.config, view.filed(file)
     if pool.verdicts:
-        rows = pool.verdict_rows(view.name, dict.fromkeys(p.item.id for p in picks), lead)
+        rows = pool.verdict_rows(view.dimension, dict.fromkeys(p.item.id for p in picks), lead)
     elif pool.verdict_field and lead:
         rows = [{"id": pick.item.id, "label": pick.verdict or ""} for pick in picks]
     else:
         rows = []
-    match = view.dimension.scale.match
-    if clashes := sum(r["id"] in have and have[r["id"]].label != match(r["label"]) for r in rows):
+    reader = AnswerReader(view.dimension.scale, config.form)
+
+    def differs(row: Mapping[str, str]) -> bool:
+        given = reader.verdict(*map(row.get, ("label", "score", "confidence", "deferred")))
+        return have[row["id"]].text(config.form) != given.text(config.form)
+
+    if clashes := sum(row["id"] in have and differs(row) for row in rows):
         problem = (
             f"it differs from the pool's verdicts on {clashes:,} of the drawn items. "
             "Give the verdicts of the same judge."
@@ -112,7 +118,9 @@ def carry_verdicts(
         raise InputError.at(stage.root / file, None, problem)
     named = view.name if len(view.workspace.names) > 1 else ""
     if new := [{**row, "dimension": named} for row in rows if row["id"] not in have]:
-        stage.add_rows(file, new, ("id", "label"), config.encoding)
+        stage.add_rows(
+            file, new, ("id",) if config.form.score else ("id", "label"), config.encoding
+        )
     return sum(pick.item.id not in have for pick in picks) - len(new)
 
 

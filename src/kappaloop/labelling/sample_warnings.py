@@ -22,7 +22,7 @@ def notes_on(
     folder: str,
 ) -> list[str]:
     lead = views[0]
-    match = lead.dimension.scale.match
+    match = drawing.label_of
     added = [(match(p.verdict) or UNANSWERED, w) for p, w in zip(picks, weights, strict=True)]
     found = [
         _mix(lead, drawing, added if folder == GOLD else []),
@@ -36,11 +36,14 @@ def notes_on(
 
 def _mix(view: DimensionView, drawing: Drawing, added: Sequence[tuple[str, float]]) -> str | None:
     """The holdout's verdicts stay out of this, since it may not have been measured."""
-    if not drawing.mix or view.dimension.config.gate.mix:
+    gate = view.dimension.config.gate
+    # A pool's verdicts need not say which of them the judge would defer.
+    if not drawing.mix or gate.mix or gate.min_coverage:
         return None
     measured = view.standing.measured
     verdicts = {row.id: row.verdict for row in view.objects.rows(measured.rows)} if measured else {}
-    verdicts |= {id_: v.label or UNANSWERED for id_, v in view.recorded().items()}
+    settled = view.judge.settle(view.recorded(), view.standing)
+    verdicts |= {id_: v.label or UNANSWERED for id_, v in settled.items()}
     verdicts |= {id_: verdict for id_, verdict in drawing.met.items() if verdict is not None}
     items = view.workspace.gold(view.name).items
     known = [

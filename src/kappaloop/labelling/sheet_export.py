@@ -22,6 +22,7 @@ def export(session: LabellingSession, directory: Path) -> Labelling:
     folder = session.folder
     rounds = {name: latest.number for name, latest in folder.rounds.items()}
     stem = f"gold-round-{max(rounds.values())}" if rounds else folder.sample or "gold"
+    stem = f"queue-{stem}" if folder.queue else stem
     paths = {
         name: directory / (re.sub(r"[^\w.-]", "_", f"{stem}-{name}") + ".xlsx")
         for name in session.raters

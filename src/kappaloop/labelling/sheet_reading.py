@@ -20,13 +20,13 @@ MARK = "kappaloop sheet 1"
 KEY = "row key"
 LABEL = "label: {}"
 NOTE = "note: {}"
-_FOLDER = re.compile(r"gold(?:/samples/[^./\\\0][^/\\\0]*)?")
+_FOLDER = re.compile(r"gold(?:/(?:samples|queues)/[^./\\\0][^/\\\0]*)?")
 
 
 @dataclass(frozen=True)
 class SheetLabel:
     folder: str
-    """`gold`, or `gold/samples/NAME`."""
+    """`gold`, `gold/samples/NAME` or `gold/queues/NAME`."""
     id: str
     dimension: str
     rater: str

@@ -1,18 +1,22 @@
 """Verdicts on production items, as the pass rates take them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from kappaloop.loop.answers import DEFERRED
+from kappaloop.judges.protocol import Judge
+from kappaloop.loop.answers import DEFERRED, Form
 from kappaloop.loop.gate import to_pairs
 from kappaloop.loop.rows import Row
+from kappaloop.loop.standing import Standing
 from kappaloop.stats.agreement import Floats, Ints
 from kappaloop.stats.pairs import Pairs
 from kappaloop.stats.units import sums
 from kappaloop.workspace.config import Config
+from kappaloop.workspace.verdicts import Verdict, read_verdicts
 
 
 class Answer(NamedTuple):
@@ -30,6 +34,14 @@ class Answer(NamedTuple):
     def outcome(self) -> str | None:
         """As a measured row would have it."""
         return DEFERRED if self.deferred else self.label
+
+
+def final_verdicts(path: Path, judge: Judge, standing: Standing) -> Mapping[str, Verdict]:
+    """`judge` writes final verdicts. Another tool's answers meet the frozen values here."""
+    dimension, config = judge.dimension, judge.dimension.config
+    form = Form(deferral=config.form.deferral) if judge.live else config.form
+    found = read_verdicts(path, dimension.name, dimension.scale, config.encoding, form)
+    return found if judge.live else judge.settle(found, standing)
 
 
 def passing_codes(config: Config) -> list[int]:

@@ -8,12 +8,11 @@ from typing import NamedTuple
 from kappaloop.errors import InputError
 from kappaloop.files.tables import read_rows
 from kappaloop.judges.protocol import Judge
-from kappaloop.loop.answers import Form
 from kappaloop.loop.model import Model
 from kappaloop.loop.release import stops_release
 from kappaloop.loop.standing import Certificate, Standing
 from kappaloop.loop.wording import count, listing
-from kappaloop.production.answers import Answer
+from kappaloop.production.answers import Answer, final_verdicts
 from kappaloop.production.baseline import AgainstBaseline, against_baseline
 from kappaloop.production.pass_rates import (
     Tally,
@@ -28,7 +27,6 @@ from kappaloop.session.status import check
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.items import _weight
 from kappaloop.workspace.queues import queue_folder
-from kappaloop.workspace.verdicts import Verdict, read_verdicts
 
 
 class Gated(Tally):
@@ -150,7 +148,7 @@ class _Files:
         """The dimension's rows, and one answer for each id among them."""
         name, config = judge.dimension.name, judge.dimension.config
         rows = [r for r in self.stated(config.encoding) if r.dimension in ("", name.casefold())]
-        if not (verdicts := self._verdicts(judge, standing)):
+        if not (verdicts := final_verdicts(self.path, judge, standing)):
             problem = f"holds no verdict for {name}. Check the file and the name."
             raise InputError.at(self.path, None, problem)
         return rows, [
@@ -164,13 +162,6 @@ class _Files:
             )
             for i, row in {row.id: row for row in rows}.items()
         ]
-
-    def _verdicts(self, judge: Judge, standing: Standing) -> Mapping[str, Verdict]:
-        """`judge` writes final verdicts. Another tool's answers meet the frozen values here."""
-        dimension, config = judge.dimension, judge.dimension.config
-        form = Form(deferral=config.form.deferral) if judge.live else config.form
-        found = read_verdicts(self.path, dimension.name, dimension.scale, config.encoding, form)
-        return found if judge.live else judge.settle(found, standing)
 
 
 def _applicable(workspace: WorkspaceFiles, files: _Files) -> tuple[list[str], list[str]]:

@@ -89,12 +89,14 @@ def _section(section: Section) -> Iterator[str]:
 
 def _certificate(certificate: Certificate, waivers: list[str]) -> str:
     raters = listing(f"{code(rater, 60)} ({n:,})" for rater, n in certificate.raters.items())
+    fitted = certificate.fitted.describe(certificate.holdout.labels) if certificate.fitted else []
     lines = [
         f"**Certificate**, issued {certificate.issued.date()}, for {code(certificate.model)}",
         "",
         f"- Holdout: {certificate.holdout.headline}; {count(certificate.looks, 'look')}, "
         f"{certificate.failed_looks} failed",
         *(f"- Member: {code(m, 60)}, weight {w:g}" for m, w in certificate.members.items()),
+        *(f"- Frozen: {prose(sentence)}" for sentence in fitted),
         f"- Labels: {raters}; {certificate.adjudicated:,} adjudicated",
         *(f"- From earlier rounds: {count(n, 'label')}" for n in [certificate.earlier_labels] if n),
         *(f"- Waiver: {prose(waiver)}" for waiver in waivers),

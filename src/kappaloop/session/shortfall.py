@@ -71,7 +71,7 @@ def shortfall(view: DimensionView, placed: Sequence[Row] | None = None) -> Short
     holdout = to_pairs(policy, on(RESERVED if view.standing.spent else HOLDOUT, rows))
     calibration, bar = last_calibration(view, policy), bar_of(policy)
     hopeless = not holdout.groups or perfect_score_needs(holdout, bar) > 0
-    tuned, chance = _last_measured(view, policy), None
+    tuned, chance = last_measured(view, policy), None
     if calibration is not None and not hopeless:
         if policy.form.deferral:
             chance = round(chance_of_look(policy, tuned, holdout.groups), 3)
@@ -142,11 +142,11 @@ def _other_shares(view: DimensionView, drawn: str) -> str:
 
 def last_calibration(view: DimensionView, policy: Policy) -> Pairs | None:
     """The calibration side as it was last measured, if that gave a κ on today's scale."""
-    pairs = to_pairs(policy, _last_measured(view, policy))
+    pairs = to_pairs(policy, last_measured(view, policy))
     return pairs if bar_of(policy).kappa.measurable(pairs.table()) else None
 
 
-def _last_measured(view: DimensionView, policy: Policy) -> list[Row]:
+def last_measured(view: DimensionView, policy: Policy) -> list[Row]:
     if (measured := view.standing.measured) is None:
         return []
     if view.objects.get(Setup, measured.setup).config.labels != policy.labels:

@@ -47,14 +47,19 @@ class Pool:
                 f"{self.verdicts}: cannot be indexed: {error}. Make room for temporary files."
             ) from None
 
-    def verdict_rows(self, name: str, ids: Collection[str], lead: bool) -> list[dict[str, str]]:
+    def verdict_rows(
+        self, dimension: Dimension, ids: Collection[str], lead: bool
+    ) -> list[dict[str, str]]:
         """The verdict file's rows for these ids. Those that name no dimension are the lead's."""
-        columns = ("id", "label", "dimension", "explanation", "fingerprint")
-        names = {name.casefold(), *([""] if lead else [])}
+        form = dimension.config.form
+        columns = ["id", "label", "dimension", "explanation", "fingerprint"]
+        columns += [] if form.plain else ["score", "confidence", "deferred"]
+        required = 1 if form.score else 2
+        names = {dimension.name.casefold(), *([""] if lead else [])}
         found = read_rows(
             Path(str(self.verdicts)),
-            columns[:2],
-            columns[2:],
+            columns[:required],
+            columns[required:],
             encoding=self.encoding,
             id_name=self.id,
         )
@@ -83,15 +88,18 @@ class Pool:
 
     def _index(self, index: sqlite3.Connection, path: Path, dimension: Dimension) -> None:
         names, match = ("", dimension.name.casefold()), dimension.scale.match
+        scored = bool(dimension.config.form.score)
+        columns = ["id", "label", "dimension", *["score"] * scored]
+        required = 1 if scored else 2
         rows = read_rows(
-            path, ("id", "label"), ("dimension",), encoding=self.encoding, id_name=self.id
+            path, columns[:required], columns[required:], encoding=self.encoding, id_name=self.id
         )
         index.execute("CREATE TABLE verdict (id TEXT, label TEXT, line INTEGER)")
         index.executemany(
             "INSERT INTO verdict VALUES (?, ?, ?)",
             (
-                (id_, match(raw) or raw[:40], line)
-                for line, (id_, raw, named) in rows
+                (id_, "".join(score)[:40] or match(raw) or raw[:40], line)
+                for line, (id_, raw, named, *score) in rows
                 if named.casefold() in names
             ),
         )
