@@ -154,6 +154,10 @@ def agree(
         map=_mapping(map_),
     )
     found = cast("exchange.agree.Agreed", measurement)
+    if found.ranking and judge:
+        judge = [found.ranking.judges[0].name]
+    elif found.ranking:
+        dimension = found.ranking.judges[0].name
     if found.workspace is None:
         single = {"labels": labels, "weights": weights, "dimension": dimension, "id": id_}
         single |= {

@@ -50,11 +50,15 @@ def measure_paired(
             "their own agreement falls short. Mend the rubric before the judge."
         )
         return _raters_alone(paired, policy, humans, notes)
+    pairs = pairs_of(paired, policy)
+    return measure_pairs(policy, pairs, SIDE, humans, int((paired.verdict < 0).sum()), notes=notes)
+
+
+def pairs_of(paired: Paired, policy: Policy) -> Pairs:
     judge = answered(policy, paired.gold, paired.verdict)
-    pairs = Pairs(
+    return Pairs(
         paired.gold, judge, len(policy.labels), _groups(paired), paired.content, paired.weight
     )
-    return measure_pairs(policy, pairs, SIDE, humans, int((paired.verdict < 0).sum()), notes=notes)
 
 
 def _raters_alone(

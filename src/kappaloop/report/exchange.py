@@ -6,6 +6,7 @@ from kappaloop import exchange
 from kappaloop.loop.wording import count, listing
 from kappaloop.report.measurement import render_measurement
 from kappaloop.report.page import Page
+from kappaloop.report.ranking import choice_text, render_ranking
 
 
 def render_started(page: Page, started: exchange.init.Started) -> None:
@@ -18,6 +19,11 @@ def render_started(page: Page, started: exchange.init.Started) -> None:
 
 
 def render_agreed(page: Page, found: exchange.agree.Agreed, command: str) -> None:
+    if ranking := found.ranking:
+        page.say(choice_text(ranking, "judge"), "good" if ranking.choice else "warn")
+        render_ranking(page, ranking)
+        page.gap()
+        page.say(f"{ranking.judges[0].name}, which agrees best:", "title")
     render_measurement(page, found)
     page.gap()
     for sentence in found.read:
