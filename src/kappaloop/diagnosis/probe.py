@@ -113,7 +113,8 @@ def _probe(asker: Asker, files: Mapping[str, Path]) -> Probe:
     if not step.dimension.config.form.plain:
         rows = step.judge.decide(rows, step.standing)
     quoted = {id_ for ids in step.quotes().values() for id_ in ids}
-    shown = [r for r in visible(step.sides, rows) if r.gold is not None and r.id not in quoted]
+    unfit = quoted | step.erased
+    shown = [r for r in visible(step.sides, rows) if r.gold is not None and r.id not in unfit]
     if not step.judge.live:
         base = _recorded(step, rows)
     else:

@@ -65,8 +65,11 @@ class AskedJudge(SingleJudge):
         for item in items:
             if item.id not in said:
                 keys[item.id] = self.dimension.cache_key(item)
-                distinct.setdefault(keys[item.id], item)
+                if keys[item.id] not in distinct or distinct[keys[item.id]].erased:
+                    distinct[keys[item.id]] = item
         known = dict(cache.get(list(distinct))) if cache and distinct else {}
+        # An erased item cannot be sent, so it is unanswered unless its verdict is known.
+        known = {key: Verdict(None) for key, item in distinct.items() if item.erased} | known
         due = {key: item for key, item in distinct.items() if key not in known}
         self.check(distinct.values(), due.values())
         return keys, known, due

@@ -27,13 +27,13 @@ class RecordedJudge(SingleJudge):
 
     def ask(self, items: Sequence[Item], run: JudgeRun, budget: Budget) -> dict[str, Verdict]:
         found = run.filed(self)
-        if missing := sum(item.id not in found for item in items):
+        if missing := sum(item.id not in found and not item.erased for item in items):
             problem = (
                 f"must hold {self.config.model}'s verdicts (id,label), and lacks them for "
                 f"{count(missing, 'item')}. Add them, with an empty label where it gave none."
             )
             raise InputError.at(self.dimension.root / self.own_file(run.folders[0]), None, problem)
-        return {item.id: found[item.id] for item in items}
+        return {item.id: found.get(item.id, Verdict(None)) for item in items}
 
     def known(self, items: Sequence[Item], run: JudgeRun) -> Mapping[str, Verdict]:
         return run.filed(self)

@@ -82,7 +82,9 @@ def assign(
     orders = {}
     for number, rater in enumerate(names):
         own = [q for q in questions if q in shared or owner[q.id] == number]
-        orders[rater] = _shuffled([*own, *folder.anchors], rater, early, list(folder.dimensions))
+        orders[rater] = _shuffled(
+            [*own, *filter(folder.asks, folder.anchors)], rater, early, list(folder.dimensions)
+        )
     return Assignment(questions, shared, orders)
 
 

@@ -65,6 +65,8 @@ def _start(step: Step, raters: Sequence[str], overlap: int | str | None) -> None
         raise InputError("a round needs two raters or more. Name each with --rater NAME.")
     number = (previous.number if previous else FIRST_ROUND) + 1
     size = max(least_size(previous), 0 if overlap is None else overlap_size(overlap, len(rows)))
+    erased = step.erased
+    rows = [row for row in rows if row.id not in erased]
     ids = draw(rows, number, size)
     stored = step.objects.put_rows(marked(rows, Round(number, ids, tuple(raters))))
     step.log(

@@ -34,7 +34,7 @@ def export(
         require_output(workspace, output, JSONL)
     records: dict[str, dict[str, Any]] = {}
     for view in views:
-        for item in _items(view, folder):
+        for item in (own for own in _items(view, folder) if not own.erased):
             inputs = {name: item.fields[name] for name in view.dimension.shown(item)}
             records.setdefault(item.id, {"id": item.id}).update(inputs)
     if not records:

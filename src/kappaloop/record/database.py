@@ -5,8 +5,9 @@ Importing this takes most of a second, so commands that only read do without it.
 
 import json
 import socket
+import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import fields
 from datetime import datetime
 from itertools import takewhile
@@ -99,6 +100,27 @@ class Database:
 
     def cache(self, scope: str) -> "VerdictCache":
         return VerdictCache(self, scope)
+
+    def erase_text(self, verdicts: Sequence[str], texts: Sequence[str]) -> int:
+        """Take the words out of every judge's verdicts under some keys, and drop other entries."""
+        erased = 0
+        with self.session() as session:
+            wanted = col(VerdictRow.item).in_([*verdicts, *texts])
+            for row in session.exec(select(VerdictRow).where(wanted)).all():
+                body = json.loads(row.body)
+                erased += bool(body.get("explanation") or body.get("raw"))
+                if row.item in texts:
+                    session.delete(row)
+                else:
+                    row.body = canonical(body | {"explanation": "", "raw": ""})
+        if self._engine.dialect.name == "sqlite":
+            # SQLite keeps deleted bytes in its file until it is rebuilt, outside any transaction.
+            with closing(self._engine.raw_connection()) as connection:
+                try:
+                    connection.cursor().execute("VACUUM")
+                except sqlite3.Error as error:
+                    raise Unfinished(f"the cache was not rebuilt: {error}. Try again.") from None
+        return erased
 
     def _copy(self, dimension: str, entry: Entry) -> EntryRow:
         return EntryRow(

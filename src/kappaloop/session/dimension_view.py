@@ -10,7 +10,6 @@ from kappaloop.errors import InputError
 from kappaloop.judges.judge_run import JudgeRun
 from kappaloop.judges.kinds import judge_for
 from kappaloop.judges.protocol import Judge
-from kappaloop.loop.answers import Form
 from kappaloop.loop.changes import Changes, compare
 from kappaloop.loop.may_gate import holdout_opened
 from kappaloop.loop.quotes import quotes
@@ -118,7 +117,21 @@ class DimensionView:
         run, judge = replace(self.judge_run(), folders=folders), self.judge
         filed = [run.filed(source) for source in judge.sources]
         form = self.dimension.config.form
-        return [judge.with_answers(row, [_answer(own, row, form) for own in filed]) for row in rows]
+        erased = self.workspace.erased(self.name, folders)
+
+        def answer(source: Judge, verdicts: Mapping[str, Verdict], row: Row) -> str | None:
+            if row.id in verdicts:
+                return verdicts[row.id].text(form)
+            # No outside judge can read an erased item.
+            return Verdict(None).text(form) if row.id in erased and not source.live else None
+
+        sources = list(zip(judge.sources, filed, strict=True))
+        return [judge.with_answers(row, [answer(*own, row) for own in sources]) for row in rows]
+
+    @property
+    def erased(self) -> set[str]:
+        """The ids of the items whose text is gone, so that nobody can be asked about them."""
+        return self.workspace.erased(self.name, self.folders)
 
     def rows(self) -> list[Row]:
         """Every labelled item with its recorded verdict, and no side as yet."""
@@ -179,7 +192,3 @@ def with_verdicts(rows: Sequence[Row], verdicts: Mapping[str, Verdict]) -> list[
         else row
         for row in rows
     ]
-
-
-def _answer(verdicts: Mapping[str, Verdict], row: Row, form: Form) -> str | None:
-    return verdicts[row.id].text(form) if row.id in verdicts else None

@@ -6,7 +6,7 @@ from shlex import join
 from kappaloop import loop
 from kappaloop.errors import Refused
 from kappaloop.loop.changes import PROMPT_PARTS
-from kappaloop.loop.rounds import Round, labels_each, unfinished, unstarted
+from kappaloop.loop.rounds import Round, is_measurable, labels_each, unfinished, unstarted
 from kappaloop.loop.rows import CALIBRATION, SAMPLE, Row
 from kappaloop.loop.wording import count
 from kappaloop.record.entry import Entry
@@ -44,7 +44,7 @@ def require_round_finished(view: DimensionView, rows: Sequence[Row]) -> None:
             f"`{again_command(view.name)}`. If the dimension was renamed, rename its two files in "
             "state/ too."
         )
-    if latest and (waiting := unfinished(rows, latest)):
+    if latest and (waiting := _waiting(view, rows, latest)):
         advice, command = _finishing(view, rows, latest, waiting)
         raise Refused(f"the raters are measured on a whole round. {advice} Next: {command}")
 
@@ -52,7 +52,7 @@ def require_round_finished(view: DimensionView, rows: Sequence[Row]) -> None:
 def round_hint(view: DimensionView) -> tuple[str, str] | None:
     """What to do before the raters are measured again, where that would fail or be refused."""
     rows, latest = view.labelled(GOLD), view.round
-    if latest and (waiting := unfinished(rows, latest)):
+    if latest and (waiting := _waiting(view, rows, latest)):
         return _finishing(view, rows, latest, waiting)
     if (latest and not latest.measured) or not (failure := raters_failure(view)):
         return None
@@ -62,6 +62,12 @@ def round_hint(view: DimensionView) -> tuple[str, str] | None:
         return None
     advice = "The raters' labels date from the old rubric. Have them label again under the new one."
     return advice, again_command(view.name)
+
+
+def _waiting(view: DimensionView, rows: Sequence[Row], latest: Round) -> set[str]:
+    """Nobody waits for an erased item: it counts as a dispute."""
+    waiting = unfinished(rows, latest)
+    return waiting - view.erased if is_measurable(rows, latest) else waiting
 
 
 def _finishing(

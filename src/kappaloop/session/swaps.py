@@ -131,7 +131,8 @@ def _ask_again(
     step: Step, holdout: Sequence[Row], times: int
 ) -> tuple[int, list[Verdict], Counter[int]]:
     """How many verdicts changed, the new ones, and how many votes of each member changed."""
-    distinct = {row.content or row.id: row for row in holdout}
+    erased = step.erased
+    distinct = {row.content or row.id: row for row in holdout if row.id not in erased}
     rows = [distinct[key] for key in sorted(distinct, key=fingerprint)[:ITEMS]]
     flips, verdicts, changed = 0, list[Verdict](), Counter[int]()
     for _ in range(times):

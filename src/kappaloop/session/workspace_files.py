@@ -10,12 +10,14 @@ from pathlib import Path
 from kappaloop.errors import InputError
 from kappaloop.judges.kinds import judge_for
 from kappaloop.judges.protocol import Judge
+from kappaloop.record.erasures import seals
 from kappaloop.record.store import Record
 from kappaloop.workspace.dimension import Dimension, dimension_names, read_dimension
 from kappaloop.workspace.gold import GOLD, SAMPLES, Gold, read_folder_items, read_gold
 from kappaloop.workspace.items import Item
 from kappaloop.workspace.killed_import import take_back_killed_import
 from kappaloop.workspace.queues import is_queue
+from kappaloop.workspace.tombstones import seal_of
 from kappaloop.workspace.verdicts import Verdict, read_verdicts
 
 
@@ -34,6 +36,7 @@ class WorkspaceFiles:
             )
         self._dimensions: dict[str, Dimension] = {}
         self._items: dict[tuple[str, str], dict[str, Item] | None] = {}
+        self._erased: dict[str, set[str]] = {}
         self._gold: dict[tuple[str, str], Gold] = {}
         self._verdicts: dict[tuple[str, str], dict[str, Verdict]] = {}
 
@@ -64,8 +67,28 @@ class WorkspaceFiles:
 
     def items(self, folder: str, encoding: str) -> dict[str, Item] | None:
         if (folder, encoding) not in self._items:
-            self._items[folder, encoding] = read_folder_items(self.root / folder, encoding)
+            items = read_folder_items(self.root / folder, encoding)
+            self._erased[folder] = self._on_record_as_erased(items or {})
+            self._items[folder, encoding] = items
         return self._items[folder, encoding]
+
+    def erased(self, name: str, folders: Sequence[str]) -> set[str]:
+        """The ids of the erased items in these folders."""
+        for folder in folders:
+            self.items(folder, self.dimension(name).config.encoding)
+        return {id_ for folder in folders for id_ in self._erased[folder]}
+
+    def _on_record_as_erased(self, items: dict[str, Item]) -> set[str]:
+        """A tombstone states its own fingerprints, so only one that `erase` left is believed."""
+        erased = [item for item in items.values() if item.erased]
+        known = seals(self.record.trails()) if erased else set()
+        for item in erased:
+            if seal_of(item.id, item.fields) not in known:
+                raise item.error(
+                    "the item looks erased, but no trail records that. Restore the line, or "
+                    "state/, from git. Only `kappaloop erase` can erase an item."
+                )
+        return {item.id for item in erased}
 
     def gold(self, name: str, folder: str = GOLD) -> Gold:
         if (name, folder) not in self._gold:

@@ -18,6 +18,7 @@ from kappaloop.workspace.identity import identity
 from kappaloop.workspace.items import Item
 from kappaloop.workspace.prompt import Prompt
 from kappaloop.workspace.scale import Scale
+from kappaloop.workspace.tombstones import ERASED
 
 NAME = re.compile(r"\w[\w.-]*")
 _IMAGE_PATH = re.compile(r"(?!\w+://).{1,400}\.(?:png|jpe?g|gif|webp)", re.IGNORECASE)
@@ -169,6 +170,8 @@ class Dimension:
 
     def shown(self, item: Item) -> dict[str, str | Image]:
         """What judge and raters see of an item: its inputs, or every field if none is named."""
+        if item.erased:
+            return dict.fromkeys(self.inputs, ERASED)
         if missing := [name for name in self.inputs if name not in item.fields]:
             raise item.error(
                 f"the item has no field {missing[0]!r}, which {self.name} takes as an input. "
@@ -179,6 +182,8 @@ class Dimension:
     def content(self, item: Item) -> str:
         """A fingerprint of what the judge sees, equal for copies. Empty where inputs are
         unknown."""
+        if erased := item.erased:
+            return erased.prints(self.name, self.inputs).content
         if not self.inputs:
             return ""
         shown = self.shown(item)
@@ -191,6 +196,8 @@ class Dimension:
 
     def identity(self, item: Item) -> str:
         """Equal for copies, which `content` may tell apart. Empty where no field identifies it."""
+        if erased := item.erased:
+            return erased.prints(self.name, self.inputs).identity
         shown = self.shown(item)
         return identity(
             {
@@ -205,6 +212,8 @@ class Dimension:
 
     def digest(self, item: Item) -> str:
         """A fingerprint of all the item's fields, and of its images' bytes."""
+        if erased := item.erased:
+            return erased.prints(self.name, self.inputs).item
         images = {k: v.digest for k, v in self.shown(item).items() if isinstance(v, Image)}
         return fingerprint([item.fields, images])
 

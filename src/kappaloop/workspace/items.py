@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from kappaloop.errors import InputError
 from kappaloop.files.cells import spell
 from kappaloop.files.tables import read_records
+from kappaloop.workspace.tombstones import TOMBSTONE, Tombstone
 
 _OWN_FIELDS = ("id", "split", "weight")
 
@@ -22,6 +25,15 @@ class Item:
     weight: float = 1.0
     path: Path | None = None
     line: int | None = None
+
+    @property
+    def erased(self) -> Tombstone | None:
+        if TOMBSTONE not in self.fields:
+            return None
+        try:
+            return Tombstone.model_validate(self.fields[TOMBSTONE])
+        except ValidationError:
+            raise self.error(f"only `erase` may write {TOMBSTONE!r}. Remove it.") from None
 
     def error(self, problem: str) -> InputError:
         """Point at the line and not the id, since the item may be held out."""

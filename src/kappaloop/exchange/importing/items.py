@@ -15,6 +15,7 @@ from kappaloop.loop.wording import count
 from kappaloop.workspace.dimension import inside
 from kappaloop.workspace.gold import ITEMS
 from kappaloop.workspace.items import stream_items
+from kappaloop.workspace.tombstones import TOMBSTONE
 
 Fields = dict[str, Any]
 
@@ -38,6 +39,9 @@ class Items:
             old = self.old.get(id_)
             if old is None:
                 self.now[id_] = fields
+                continue
+            if TOMBSTONE in old:
+                self.edits.notes.append("An item that was erased here stays erased.")
                 continue
             # An empty cell says nothing, and 7 in CSV is the 7 in JSON.
             new = {k: v for k, v in fields.items() if _text(v) not in ("", _text(old.get(k)))}

@@ -48,7 +48,8 @@ class PanelVotes:
         self.step = step
         # Placing also refuses a prompt that quotes the holdout, before it is sent to anyone.
         placed = on(CALIBRATION, place(step, step.rows(), assign=False).rows)
-        rows = [row for row in visible(step.sides, placed) if row.gold is not None]
+        erased = step.erased
+        rows = [r for r in visible(step.sides, placed) if r.gold is not None and r.id not in erased]
         if not rows:
             raise Refused(
                 f"`panel` reads calibration items only, and {step.name} has none. "

@@ -59,6 +59,9 @@ class Memo:
     def put(self, key: str, text: str) -> None:
         self._cache.put({key: Verdict(None, raw=text)})
 
+    def clear(self) -> None:
+        self._cache.clear()
+
 
 class SuggestFindings(Findings):
     suggestion: Suggestion | None = None

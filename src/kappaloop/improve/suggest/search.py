@@ -73,10 +73,11 @@ def search(step: Step, model: JudgeConfig | None) -> Suggestion:
 def _open_rows(step: Step) -> list[Row]:
     """The measured calibration items that are kin to no item held out, by any dimension."""
     placed = recall(step, place(step, step.rows(), assign=False).rows)
+    erased = step.erased
     return [
         row
         for row in tunable(step.sides, on(CALIBRATION, placed))
-        if row.gold is not None and row.verdict not in (None, DEFERRED)
+        if row.id not in erased and row.gold is not None and row.verdict not in (None, DEFERRED)
     ]
 
 
