@@ -83,8 +83,13 @@ class Folder:
         if self._asked is not None and (question.id, question.dimension) not in self._asked:
             return False
         item, dimension = self.items.get(question.id), self.dimensions.get(question.dimension)
-        return question in self.anchors or bool(
-            item and dimension and all(name in item.fields for name in dimension.inputs)
+        if (anchor := self.anchors.get(question)) is not None:
+            return not anchor.erased
+        return bool(
+            item
+            and dimension
+            and not item.erased
+            and all(name in item.fields for name in dimension.inputs)
         )
 
     def refresh(self, receipts: Receipts, tell: Callable[[str], None]) -> None:

@@ -128,9 +128,9 @@ def add_anchors(stage: Stage, views: Sequence[DimensionView], folder: str) -> in
     """Name calibration items to label again, taking the labels in turn. Returns how many."""
     rows = []
     for view in views:
-        by_label = defaultdict(list)
+        by_label, erased = defaultdict(list), view.erased
         for row in visible(view.sides, view.workspace.gold(view.name).rows):
-            if row.gold:
+            if row.gold and row.id not in erased:
                 by_label[row.gold].append(row.id)
         piles = (
             sorted(by_label[k], key=lambda i: fingerprint([folder, i])) for k in sorted(by_label)
