@@ -246,10 +246,26 @@ class Workspace:
         same_verdicts: bool = False,
         max_cost: float | None = None,
         dry_run: bool = False,
+        pool: StrPath | None = None,
+        verdicts: StrPath | None = None,
+        abandon: bool = False,
     ) -> steps.results.StepResult:
-        """Take one look at the holdout. `anyway` takes it even against the odds."""
-        action = partial(steps.confirm.confirm, anyway=anyway)
+        """Take one look at the holdout. `anyway` takes it even against the odds.
+
+        With `pool`, open a drawn look on that file; `verdicts` has a recorded judge's answers on
+        it. While one is open, count its labels, or `abandon` it.
+        """
+        if verdicts is not None and pool is None:
+            raise InputError("--verdicts has the judge's answers on a pool. Add --pool FILE.")
+        if abandon and pool is not None:
+            raise InputError("--abandon only ends the open look. Leave out --pool.")
         options = session.step.Options(same_verdicts, max_cost, dry_run)
+        if abandon:
+            counting = steps.look_counting
+            return self._take(dimensions, "confirm", counting.abandon, options, counting.is_open)
+        filed = None if verdicts is None else self._input(verdicts)
+        request = None if pool is None else steps.look_opening.PoolRequest(self._input(pool), filed)
+        action = partial(steps.confirm.confirm, anyway=anyway, pool=request)
         return self._take(dimensions, "confirm", action, options)
 
     def monitor(

@@ -33,14 +33,7 @@ def require_look(
     if found.raters_failed:
         return
     rows, setup = objects.rows(entry.evidence.rows), stored.setup(entry.evidence.setup)
-    changed = compare(
-        stored.parts(before.snapshot.setup),
-        stored.parts(entry.evidence.setup),
-        objects.rows(before.snapshot.rows),
-        rows,
-        filed=stored.setup(before.snapshot.setup).filed_with(setup),
-    ).names
-    require(not changed, "looks at other files than those that passed calibration")
+    require_same_files(stored, before, entry)
     require(not before.spent, "looks at a spent holdout")
     holdout = on(HOLDOUT, rows)
     sides, retired = objects.sides(str(after.sides)), objects.keys(before.retired)
@@ -63,20 +56,33 @@ def require_look(
             not answers_rewritten(past, setup.scopes(after), holdout),
             "has other verdicts from a judge that failed a look",
         )
-        _require_certificate(stored, before, entry, rows, len(past.having("failed")))
+        require_certificate(stored, before, entry, rows, len(past.having("failed")))
         require_waivers(stored, line, before, entry)
         first = min((look.at for look in past.having("passed")), default=entry.at)
-        _require_schedule(stored, before, entry, first.date())
+        require_schedule(stored, before, entry, first.date())
     # A further pass neither spends the holdout nor moves the date, so it need not be kept.
     if entry.mark and not (found.passed and past.having("passed")):
         line.looks.append(Look(entry.mark, entry.hash, entry.dimension, entry.at, holdout, True))
+
+
+def require_same_files(stored: StoredEvidence, before: Standing, entry: Entry) -> None:
+    assert entry.evidence and before.snapshot
+    old, new = before.snapshot, entry.evidence
+    changed = compare(
+        stored.parts(old.setup),
+        stored.parts(new.setup),
+        stored.objects.rows(old.rows),
+        stored.objects.rows(new.rows),
+        filed=stored.setup(old.setup).filed_with(stored.setup(new.setup)),
+    ).names
+    require(not changed, "looks at other files than those that passed calibration")
 
 
 def _asked(rows: Sequence[Row]) -> list[Row]:
     return [row._replace(verdict=None, votes=(), identity="") for row in rows]
 
 
-def _require_certificate(
+def require_certificate(
     stored: StoredEvidence, before: Standing, entry: Entry, rows: Sequence[Row], failed: int
 ) -> None:
     after, objects = entry.standing, stored.objects
@@ -132,7 +138,7 @@ def require_sample(
     if found.passed:
         require(after.demotion is None, "passes, and keeps a demotion")
         drawn = entry.event(Monitored).drawn or entry.at.date()
-        _require_schedule(stored, before, entry, min(drawn, entry.at.date()))
+        require_schedule(stored, before, entry, min(drawn, entry.at.date()))
     else:
         demotion = after.demotion
         require(demotion and demotion.sample.rows == entry.evidence.rows, "forgets its sample")
@@ -142,7 +148,7 @@ def require_sample(
         line.sampled |= keys_of(rows)
 
 
-def _require_schedule(stored: StoredEvidence, before: Standing, entry: Entry, earned: date) -> None:
+def require_schedule(stored: StoredEvidence, before: Standing, entry: Entry, earned: date) -> None:
     after = entry.standing
     assert entry.evidence
     days = timedelta(stored.setup(entry.evidence.setup).config.monitor.every_days)

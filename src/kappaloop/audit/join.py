@@ -9,6 +9,7 @@ from typing import Any
 
 from kappaloop.audit.trails import select_trails
 from kappaloop.errors import BrokenRecord
+from kappaloop.loop.drawn.model import furthest
 from kappaloop.loop.model import canonical
 from kappaloop.loop.rows import keys_of
 from kappaloop.loop.standing import Spent, Standing
@@ -127,6 +128,7 @@ def joined(objects: Objects, entries: Mapping[str, Entry], ours: Entry, theirs: 
         "joined": tuple({s.path: s for standing in both for s in standing.joined}.values()),
         "demotion": lead.demotion or next(filter(None, (s.demotion for s in moved)), None),
         "waivers": latest(waiver for standing in both for waiver in standing.waivers),
+        "look": furthest(lead.look, *(standing.look for standing in both)),
         "checked": max((s.checked for s in both if s.checked), default=None),
         "due": max((s.due for s in both if s.due), default=None),
         "sides": objects.put_sides(objects.sides_of(both)) if any(s.sides for s in both) else None,

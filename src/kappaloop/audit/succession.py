@@ -26,7 +26,7 @@ SIDES = {
 }
 """The steps that measure, and on what."""
 
-_ANY_STEP = {"state", "sides", "spent"}
+_ANY_STEP = {"look", "state", "sides", "spent"}
 _VERSION = {"versions", "judge", "snapshot"}
 _MEASURED = {"measurement", "causes"}
 _MAY_CHANGE = {
@@ -73,21 +73,30 @@ class BranchHistory:
     sampled: set[str] = field(default_factory=set)
     """The keys of the items that have served in a sample."""
     round: Round | None = None
+    taken: list[Look] = field(default_factory=list)
+    """Every look, split or drawn, without its rows."""
     telling: dict[object, Entry] = field(default_factory=dict)
     """The entries that a later look's waivers rest on, each once."""
 
     def remember(self, entry: Entry) -> None:
+        if entry.mark:
+            self.taken.append(Look(entry.mark, entry.hash, entry.dimension, entry.at, [], True))
         told = entry.event(Changed).toward_judge or entry.event(Vouched).same_verdicts
         self.telling.setdefault(entry.hash if told else recorded(entry), entry)
 
     def copy(self) -> "BranchHistory":
         return BranchHistory(
-            list(self.looks), set(self.sampled), telling=dict(self.telling), round=self.round
+            list(self.looks),
+            set(self.sampled),
+            telling=dict(self.telling),
+            taken=list(self.taken),
+            round=self.round,
         )
 
     def absorb(self, other: "BranchHistory") -> None:
         self.looks = list({look.entry: look for look in (*self.looks, *other.looks)}.values())
         self.sampled |= other.sampled
+        self.taken = list({look.entry: look for look in (*self.taken, *other.taken)}.values())
         rounds = filter(None, (self.round, other.round))
         self.round = max(rounds, key=lambda own: (own.number, own.measured), default=None)
         self.telling = other.telling | self.telling
@@ -118,6 +127,8 @@ def _require_own_fields(before: Standing, entry: Entry) -> None:
     after = entry.standing
     own = _MAY_CHANGE.get(f"{entry.step} {entry.result}") or _MAY_CHANGE.get(entry.step, set())
     allowed = _ANY_STEP | own
+    if entry.event(Confirmed).draw:
+        allowed |= {"joined"}
     if before.state not in (*WATCHED, State.DEGRADED):
         allowed |= _VERSION  # Nothing rests on the version yet.
     if after.state in CERTIFIED or after.provisional:
@@ -141,6 +152,8 @@ def _require_measured(stored: StoredEvidence, before: Standing, entry: Entry) ->
         return
     if recorded is None or evidence is None:
         raise Unearned("has no measurement, or no evidence for it")
+    if entry.event(Confirmed).draw:
+        return  # `drawn` replays it.
     side, demotion = SIDES[entry.step], before.demotion
     failing = demotion.sample.rows if demotion and demotion.sample.path else None
     found = stored.measure(

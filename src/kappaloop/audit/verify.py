@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+from kappaloop.audit.drawn import is_drawn, require_drawn, require_look_kept
 from kappaloop.audit.earning import require_look, require_sample
 from kappaloop.audit.join import joined
 from kappaloop.audit.known_heads import given_head, hashes_at
@@ -12,7 +13,7 @@ from kappaloop.audit.rounds import require_rounds
 from kappaloop.audit.succession import BranchHistory, Unearned, require, require_succession
 from kappaloop.audit.trails import select_trails
 from kappaloop.errors import BrokenRecord
-from kappaloop.loop.looks import Mark
+from kappaloop.loop.looks import Look, Mark
 from kappaloop.loop.may_gate import CLOCK_SKEW
 from kappaloop.loop.model import Model
 from kappaloop.loop.standing import Standing
@@ -64,8 +65,14 @@ def verify(
     checks, faults = {}, []
     for name in chosen:
         entries, fault = read[name]
+        passes = [
+            Look(e.mark, e.hash, other, e.at, [], True)
+            for other in read.keys() - {name}
+            for e in read[other][0]
+            if e.mark and e.mark.result == "passed"
+        ]
         try:
-            _Replay(record.trail(name), stored, marks, intact).run(entries, workspace.now)
+            _Replay(record.trail(name), stored, marks, intact, passes).run(entries, workspace.now)
         except BadEntry as earliest:
             fault = earliest
         faults.append(fault)
@@ -157,8 +164,14 @@ class _Replay:
     """One pass through a trail, which raises at the first entry that it cannot accept."""
 
     def __init__(
-        self, trail: Trail, stored: StoredEvidence, marks: Mapping[str, Mark], intact: set[str]
+        self,
+        trail: Trail,
+        stored: StoredEvidence,
+        marks: Mapping[str, Mark],
+        intact: set[str],
+        passes: Sequence[Look],
     ) -> None:
+        self.passes = passes
         self.trail, self.stored, self.marks, self.intact = trail, stored, marks, intact
         self.seen: dict[str, Entry] = {}
 
@@ -208,6 +221,10 @@ class _Replay:
         before = earlier[0].standing if earlier else Standing()
         require_succession(self.stored, before, entry)
         require_rounds(self.stored, line, before, entry)
+        if is_drawn(entry):
+            require_drawn(self.stored, line, before, entry, self.passes)
+            return
+        require_look_kept(self.stored, before, entry)
         if entry.step == "confirm":
             require_look(self.stored, line, before, entry, self.marks)
         elif entry.step in ("monitor", "top-up"):
@@ -226,6 +243,7 @@ def _objects(entry: Entry) -> set[str]:
         own.spent.keys if own.spent else None,
         own.demotion.sample.rows if own.demotion else None,
         entry.mark.rows if entry.mark else None,
+        *((own.look.draw, own.look.pool, own.look.counted) if own.look else ()),
         entry.event(Relabelled).changes,
         entry.event(RoundStarted).rows,
         entry.event(Confirmed).dealt,

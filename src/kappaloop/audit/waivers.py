@@ -28,7 +28,8 @@ def require_waivers(
         # Another trail or branch may have added to a count, so those go by their kind.
         kinds = {own.key for own in stated}
         lacking = [w for w in exact if w not in stated] + [w for w in by_kind if w.key not in kinds]
-        _require_dealt(stored, line, before, entry)
+        if not details.draw:
+            _require_dealt(stored, line, before, entry)
     for waiver in lacking:
         require(False, f"issues a certificate without this waiver: {waiver.text.rstrip('.')}")
 

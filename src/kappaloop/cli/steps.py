@@ -1,6 +1,7 @@
 """The steps of the loop, and `run`."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -127,15 +128,28 @@ def confirm(
     anyway: Annotated[
         bool, typer.Option("--anyway", help="Look even if the chance is under 1 in 3.")
     ] = False,
+    pool: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw the holdout from these unlabelled items."),
+    ] = None,
+    verdicts: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A recorded judge's verdicts on the pool.")
+    ] = None,
+    abandon: Annotated[
+        bool, typer.Option("--abandon", help="End the open drawn look. It counts as failed.")
+    ] = False,
     same_verdicts: SameVerdicts = False,
     max_cost: MaxCost = None,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
-    """Take one look at the holdout, and freeze the judge if it passes."""
+    """Look at the holdout, or draw one from a pool. A judge that passes is frozen."""
     result = workspace(ctx).confirm(
         *dimensions or (),
         anyway=anyway,
+        pool=pool,
+        verdicts=verdicts,
+        abandon=abandon,
         same_verdicts=same_verdicts,
         max_cost=max_cost,
         dry_run=dry_run,

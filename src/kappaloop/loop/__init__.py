@@ -5,6 +5,16 @@ from typing import TYPE_CHECKING
 from kappaloop.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from kappaloop.loop import causes, fitted, gate, measurement, panel, policy, scoring, states  # noqa: F401
+    from kappaloop.loop import (  # noqa: F401
+        causes,
+        drawn,
+        fitted,
+        gate,
+        measurement,
+        panel,
+        policy,
+        scoring,
+        states,
+    )
 else:
     __getattr__ = on_first_use(__name__)

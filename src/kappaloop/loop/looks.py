@@ -42,6 +42,8 @@ class Mark(Model):
     demotes: Demoting | None = later_field()
     lifts: str | None = later_field()
     """The sample whose top-up held."""
+    drawn: str | None = later_field()
+    """The stored draw, where a drawn look opens or ends. It bears on no split holdout."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ def history(
 ) -> History:
     counted, reasons = [], []
     for look in sorted(looks, key=lambda look: look.at):
-        if not (look.mark.result or look.mark.spends):
+        if look.mark.drawn or not (look.mark.result or look.mark.spends):
             continue
         own = look.dimension == name
         matched = match(look.rows, holdout, by_id=own and look.in_trail)

@@ -42,6 +42,9 @@ class Gate(Model):
         {}, description="For a label, the share of its items that the judge must find."
     )
     slice_threshold: Share | None = Field(None, description="The κ that each slice must reach.")
+    max_labels: Annotated[Count, Field(le=5000)] = later_field(
+        1000, description="The most labels that a drawn look may take."
+    )
     min_coverage: Annotated[Share, Field(gt=0)] | None = later_field(
         description="Lets the judge defer items to people, if it keeps at least this share."
     )

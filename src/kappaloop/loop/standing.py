@@ -2,6 +2,7 @@
 
 from datetime import date, datetime, timedelta
 
+from kappaloop.loop.drawn.model import DrawnLook, PoolSummary
 from kappaloop.loop.fitted import Fitted
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import Model, Stored, fingerprint, later_field
@@ -70,6 +71,8 @@ class Certificate(Stored):
     repeatability: Repeatability | None = None
     members: dict[str, float] = {}
     """A panel's members, each with the weight of its vote."""
+    pool: PoolSummary | None = later_field()
+    """What a drawn look drew from."""
     fitted: Fitted | None = later_field()
 
 
@@ -102,6 +105,8 @@ class Standing(Model):
     """
     weights: dict[str, float] = {}
     """What the latest calibration gave each member of a weighted panel."""
+    look: DrawnLook | None = later_field()
+    """The drawn look that is open, that the certificate rests on, or that has just failed."""
     waivers: tuple[Waiver, ...] = later_field(())
     """Those that come from samples, beside the certificate's own."""
     fitted: Fitted | None = later_field()

@@ -28,7 +28,9 @@ MovingStep = Literal[
     "change",
     "demote",
 ]
-StillStep = Literal["split", "sample", "import", "label", "round", "rule", "suggest", "join"]
+StillStep = Literal[
+    "split", "look", "sample", "import", "label", "round", "rule", "suggest", "join"
+]
 """These are recorded, and leave the state as it is."""
 StepName = Literal[MovingStep, StillStep]
 Outcome = Literal["passed", "failed", "recorded"]

@@ -68,8 +68,21 @@ class Confirmed(Vouched):
     anyway: bool = False
     stands: str = ""
     """The hash of an earlier look at the very same things."""
+    draw: str = ""
+    """The stored draw, where the look was drawn from a pool."""
     dealt: str = ""
     """The stored rows of the holdout as it was dealt, where it has been edited since."""
+
+
+class Looked(Vouched):
+    """A drawn look was opened, counted or abandoned. The standing has the rest."""
+
+    opened: bool = False
+    abandoned: bool = False
+    folder: str = ""
+    pool: str = ""
+    chance: float | None = None
+    anyway: bool = False
 
 
 class Monitored(Details):
@@ -184,6 +197,7 @@ DETAILS: dict[StepName, type[Details]] = {
     "fix": Fixed,
     "change": Fixed,
     "confirm": Confirmed,
+    "look": Looked,
     "monitor": Monitored,
     "top-up": Monitored,
     "demote": Heeded,

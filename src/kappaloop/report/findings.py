@@ -11,6 +11,7 @@ from kappaloop.loop.wording import count, figure, listing
 from kappaloop.report.breakdown import render_breakdown
 from kappaloop.report.coverage import render_fitting
 from kappaloop.report.diff import render_diff
+from kappaloop.report.drawn import cost_text
 from kappaloop.report.item_text import render_field
 from kappaloop.report.page import Page, one_line
 from kappaloop.report.weighing import render_weighing
@@ -30,6 +31,8 @@ def render_chance(page: Page, status: Status) -> None:
 def render_findings(page: Page, status: Status, everything: bool) -> None:
     if not isinstance(status, StepStatus):
         return
+    if status.drawn_look:
+        page.say(cost_text(status.drawn_look))
     if status.diff:
         page.gap()
         render_diff(page, status.diff, most=40)

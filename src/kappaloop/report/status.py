@@ -6,6 +6,7 @@ from kappaloop import report
 from kappaloop.loop.standing import Certificate
 from kappaloop.loop.wording import count, listing
 from kappaloop.report.coverage import share_decided
+from kappaloop.report.drawn import pool_text, render_look
 from kappaloop.report.measurement import render_measurement
 from kappaloop.report.page import Page, Style
 from kappaloop.session.results import Result, Status, Usage
@@ -74,6 +75,8 @@ def _body(page: Page, status: Status, evidence: bool, everything: bool) -> None:
         render_certificate(page, status.certificate)
     if stepped:
         report.findings.render_findings(page, status, everything)
+    if status.look:
+        render_look(page, status.look)
     if estimate := status.estimate:
         page.say(f"estimate: {usage_text(estimate)}")
     if status.steps or evidence or status.notes:
@@ -102,6 +105,8 @@ def render_certificate(page: Page, certificate: Certificate) -> None:
         )
         if fitted:
             page.say(f"frozen: {' '.join(fitted)}", hang=2)
+        if certificate.pool:
+            page.say(f"pool: {pool_text(certificate.pool)}", hang=2)
         raters = listing(f"{name} ({n:,})" for name, n in certificate.raters.items())
         page.say(f"labels: {raters}; {certificate.adjudicated:,} adjudicated", hang=2)
         if earlier := certificate.earlier_labels:

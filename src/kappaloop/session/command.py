@@ -25,6 +25,7 @@ class Progress:
     notes: list[str] = field(default_factory=list)
     findings: list[Findings] = field(default_factory=list)
     error: KappaloopError | None = None
+    waits: bool = False
 
     def take(self, action: Callable[[Step], None]) -> bool:
         """Take one step, whole or not at all. False if it recorded nothing."""
@@ -45,6 +46,7 @@ class Progress:
         self.entries += step.entries
         self.notes += [note for note in step.notes if note not in self.notes]
         self.findings += step.findings
+        self.waits = step.waits
         return bool(step.entries)
 
     def status(self, kind: type[S]) -> S:
@@ -63,7 +65,8 @@ class Progress:
         if self.error:
             return self.error.exit_code
         only_noticed = [(entry.step, entry.why) for entry in self.entries] == [("change", None)]
-        return int(only_noticed or any(entry.result == "failed" for entry in self.entries))
+        failed = any(entry.result == "failed" for entry in self.entries)
+        return int(only_noticed or failed or self.waits)
 
 
 def take_step(

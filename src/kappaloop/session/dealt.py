@@ -38,7 +38,7 @@ def versions(objects: Objects, entries: Iterable[Entry], epoch: int) -> Iterator
         yield Version(
             entry.standing.scope_of(setup.judge_fingerprint),
             setup.config.labels,
-            objects.rows(snapshot.rows),
+            [row for row in objects.rows(snapshot.rows) if not row.sample],  # None was dealt.
         )
 
 

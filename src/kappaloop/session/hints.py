@@ -22,6 +22,7 @@ from kappaloop.session.cautions import (
     spending_edit,
 )
 from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.drawn import look_hint, open_look
 from kappaloop.session.next_split import as_dealt
 from kappaloop.session.rounds import round_hint
 from kappaloop.session.samples import (
@@ -39,6 +40,11 @@ _MEASURING = ("calibrate", "recalibrate", "confirm")
 
 
 def hint(view: DimensionView, *, thorough: bool) -> tuple[str, str]:
+    if (look := open_look(view.standing)) and view.due == "confirm":
+        return look_hint(view, look)
+    if look and view.unnoticed:
+        advice = "Revert the change, or measure it. A changed judge or policy ends the open look."
+        return advice, f"kappaloop {view.due} {view.name}"
     if view.due not in (*_MEASURING, "fix"):
         return _due(view, thorough)
     if (past := recorded_past(view)).spent_by_edit:

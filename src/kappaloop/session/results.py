@@ -2,7 +2,7 @@
 
 from datetime import date
 from itertools import takewhile
-from typing import Any, Generic, Self
+from typing import Any, Generic, Literal, Self
 
 from pydantic import SerializeAsAny, SerializerFunctionWrapHandler, model_serializer
 from typing_extensions import TypeVar
@@ -36,6 +36,30 @@ class Usage(Model):
         return cls.model_validate(budget, from_attributes=True)
 
 
+class LookStatus(Model):
+    """A drawn look. Nothing here says how a label that is yet to be counted bears on it."""
+
+    status: Literal["open", "passed", "failed"]
+    abandoned: bool
+    folder: str
+    labelled: int
+    """In the order drawn, up to the first item that waits."""
+    waiting: int
+    """The items that were drawn, and have no gold label."""
+    ties: int
+    likely_total: int
+
+
+class LookCost(Model):
+    """What a drawn look is likely to take."""
+
+    chance: float
+    likely: int
+    """The median number of labels."""
+    at_most: int
+    """Four looks in five have ended by then."""
+
+
 class Status(Model):
     """One dimension after a command. A subclass adds a step's findings."""
 
@@ -63,6 +87,7 @@ class Status(Model):
     items_checked: bool | None = None
     items: dict[str, int] | None = None
     estimate: Usage | None = None
+    look: LookStatus | None = None
 
     @model_serializer(mode="wrap")
     def _without_unset(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from kappaloop.loop.states import CERTIFIED, WATCHED, State
 from kappaloop.record.formats import LaterFormat
 from kappaloop.record.trail import Diverged
 from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.drawn import look_status
 from kappaloop.session.hints import hint
 from kappaloop.session.itemless import ItemlessView, absent
 from kappaloop.session.misreadings import image_sent_as_text
@@ -40,7 +41,9 @@ def describe(view: DimensionView, *, thorough: bool = True, day: date | None = N
         advice = f"Release 0.1.0 did not notice this: {problem} Then have the judge checked again."
     if (last := view.trail.last_step) and (no := from_the_future(last, view.workspace.now)):
         answer, advice, command = no, _WRONG_CLOCK.format(view.name), "git log --stat -- state"
+    look: dict[str, Any] = {"look": look_status(view, standing.look)} if standing.look else {}
     return Status(
+        **look,
         state=view.state,
         may_gate=answer.may_gate,
         reason=answer.reason,

@@ -1,6 +1,6 @@
 """A step in progress. Nothing is stored until `commit`, so a refusal leaves no trace."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,10 +18,12 @@ from kappaloop.loop.versions import RULES
 from kappaloop.record.entry import Entry, actor
 from kappaloop.record.events import Details
 from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.drawn import look_after, open_look, replaced
 from kappaloop.session.hints import hint, how_to_improve
 from kappaloop.session.results import Findings
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.dimension import Dimension
+from kappaloop.workspace.look_folder import LookFolder
 
 
 @dataclass
@@ -64,6 +66,10 @@ class Step(DimensionView):
         self.findings: list[Findings] = []
         self.mark: Mark | None = None
         """Goes on the next entry."""
+        self.afterwards: list[Callable[[], None]] = []
+        """Files to write once the step is on record. The next step makes up for a kill."""
+        self.waits = False
+        """Whether it leaves a look open, which is no pass."""
         self.may_spend = False
         """Whether the user has accepted that an edit spends the holdout."""
 
@@ -98,6 +104,7 @@ class Step(DimensionView):
         self.machine.provisional = self.standing.provisional
         if self.machine.state not in CERTIFIED and not self.standing.provisional:
             self.update(certificate=None, due=None)
+        self._settle_look()
         if measurement:
             self.update(measurement=self.objects.put(measurement), causes=())
         entry = Entry(
@@ -119,6 +126,15 @@ class Step(DimensionView):
         self.entries.append(entry)
         self.mark = None
 
+    def _settle_look(self) -> None:
+        old = self.standing.look
+        if (new := look_after(self.objects, old, self.standing)) == old:
+            return
+        if ended := open_look(self.standing):
+            self.notes.append(f"That ends the look in {ended.folder}, which counts as failed.")
+            self.afterwards.append(LookFolder(self.dimension, ended.folder).discard_undrawn)
+        self.update(**replaced(self, new))
+
     def commit(self) -> None:
         if not self.entries or self.options.dry_run:
             return
@@ -130,6 +146,8 @@ class Step(DimensionView):
             database.follow(self.trail)
         except Unfinished as error:
             self.notes.append(f"The step is recorded, but the database lags behind it: {error}")
+        for write in self.afterwards:
+            write()
 
 
 def not_due(view: DimensionView, step: StepName) -> Refused:

@@ -42,12 +42,13 @@ class LookEvidence:
         config, holdout = self.judge.dimension.config, on(HOLDOUT, self.rows)
         dealt = self.objects.rows(self.details.dealt) if self.details.dealt else []
         family = config.judge.same_family
+        uneven = self._dealt and too_uneven(self.rows, count_groups(holdout))
         return [
             *of_policy(config),
             *of_labels(config, self.rows),
             *edits(dealt, self.rows),
             *on_items("no_identity", sum(not row.copy_keys for row in holdout)),
-            *waiver("uneven", too_uneven(self.rows, count_groups(holdout)), ENOUGH_GROUPS),
+            *waiver("uneven", uneven, ENOUGH_GROUPS),
             *self._of_mix(holdout),
             *waiver("outside", self.judge.files(GOLD)),
             *waiver("forced", self.details.anyway),
@@ -68,11 +69,16 @@ class LookEvidence:
         own = {source.judge_fingerprint for source in setup.sources}
         moved = sum(entry.event(Changed).toward_judge for entry in entries)
         return [
-            *on_items("own_weights", unexplained_weights(on(HOLDOUT, self.rows), self.drawn)),
+            *on_items("own_weights", unexplained_weights(self._dealt, self.drawn)),
             *waiver("vouched", self.details.same_verdicts or own & vouched_for),
             *waiver("loosened", loosened, listing(loosened)),
             *waiver("moved", moved, count(moved, "gold label")),
         ]
+
+    @property
+    def _dealt(self) -> list[Row]:
+        """The holdout, unless it was drawn: then its weights and groups are the draw's own."""
+        return [] if self.details.draw else on(HOLDOUT, self.rows)
 
     def _of_mix(self, holdout: Sequence[Row]) -> list[Waiver]:
         config = self.judge.dimension.config

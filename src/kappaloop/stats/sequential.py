@@ -108,7 +108,9 @@ class SequentialTest:
         over = (over | (counted >= self.limit)) & (counted >= earliest)
         ended = over.any(axis=-1)
         last = np.where(ended, over.argmax(axis=-1), len(counted) - 1)
-        return Stop(last + 1, ended, np.take_along_axis(shown, last[..., None], -1)[..., 0])
+        return Stop(
+            last + 1, np.asarray(ended), np.take_along_axis(shown, last[..., None], -1)[..., 0]
+        )
 
     def _reach(self, left: Ints) -> Floats:
         """What each bet could yet gain in `left` labels, with luck and if its guess is right."""

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
         calibrate,
         confirm,
         fix,
+        look_counting,
+        look_opening,
         monitor,
         open_holdout,
         results,

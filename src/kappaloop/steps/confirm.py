@@ -15,6 +15,7 @@ from kappaloop.loop.waivers import still_apply
 from kappaloop.record.events import Confirmed
 from kappaloop.session.certificate import certify
 from kappaloop.session.dealt import dealt_if_edited
+from kappaloop.session.drawn import open_look
 from kappaloop.session.hints import how_to_improve
 from kappaloop.session.holdout import place, retire, spend, spent_refusal
 from kappaloop.session.judging import judged
@@ -23,10 +24,12 @@ from kappaloop.session.shortfall import shortfall, ways_on
 from kappaloop.session.step import Step
 from kappaloop.session.swaps import baseline, void
 from kappaloop.session.versions import notice, take_snapshot
+from kappaloop.steps.look_counting import resume
+from kappaloop.steps.look_opening import PoolRequest, open_on_pool
 from kappaloop.steps.results import StepFindings
 
 
-def confirm(step: Step, *, anyway: bool = False) -> None:
+def confirm(step: Step, *, anyway: bool = False, pool: PoolRequest | None = None) -> None:
     if notice(step):
         return
     step.require("confirm")
@@ -34,6 +37,9 @@ def confirm(step: Step, *, anyway: bool = False) -> None:
     raters = check_raters(step, rows, HOLDOUT)
     if not raters.passed:
         log_raters_failed(step, "confirm", raters, Confirmed())
+        return
+    if pool or open_look(step.standing):
+        _drawn(step, pool, anyway)
         return
     placement = place(step, rows, assign=True)
     rows, past = placement.rows, placement.past
@@ -84,6 +90,16 @@ def confirm(step: Step, *, anyway: bool = False) -> None:
         _count_failure(step, holdout, past)
     summary = _summary(found, past, earlier)
     step.log("confirm", result, summary, details, measurement=found, evidence=evidence)
+
+
+def _drawn(step: Step, pool: PoolRequest | None, anyway: bool) -> None:
+    if look := open_look(step.standing):
+        if pool:
+            step.notes.append("A look is open already, so it goes on with the pool that it has.")
+        resume(step, look, pool.path if pool else None)
+    elif pool:
+        open_on_pool(step, pool, anyway=anyway)
+    step.waits = open_look(step.standing) is not None
 
 
 def _basis(step: Step, rows: Sequence[Row]) -> str:

@@ -7,13 +7,15 @@ from kappaloop.diagnosis.diff import Diff
 from kappaloop.diagnosis.disagreements import Disagreement
 from kappaloop.diagnosis.drift import Drift
 from kappaloop.loop.fitted import Fitting
+from kappaloop.loop.model import later_field
 from kappaloop.loop.panel import Weighing
-from kappaloop.session.results import Findings, Result, Status
+from kappaloop.session.results import Findings, LookCost, Result, Status
 
 
 class StepFindings(Findings):
     chance: float | None = None
     """Of passing the look, going by calibration."""
+    drawn_look: LookCost | None = later_field()
     variables: list[str] = []
     diff: Diff | None = None
     panel: Weighing | None = None

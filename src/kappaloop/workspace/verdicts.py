@@ -1,6 +1,6 @@
 """Verdicts, and the files that other tools record them in."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -108,9 +108,14 @@ def served_ids(reported: Iterable[str]) -> set[str]:
 
 
 def read_verdicts(
-    path: Path, dimension: str, scale: Scale, encoding: str = "utf-8-sig", form: Form = PLAIN
+    path: Path,
+    dimension: str,
+    scale: Scale,
+    encoding: str = "utf-8-sig",
+    form: Form = PLAIN,
+    only: Container[str] | None = None,
 ) -> dict[str, Verdict]:
-    """The rows for `dimension`. A row that names no dimension is for any."""
+    """The rows for `dimension`. A row that names no dimension is for any. `only` has ids."""
     verdicts: dict[str, Verdict] = {}
     lines: dict[str, int] = {}
     reader = AnswerReader(scale, form)
@@ -124,6 +129,8 @@ def read_verdicts(
             continue
         if not id_:
             raise InputError.at(path, line, "the row has no id. Add it, or delete the row.")
+        if only is not None and id_ not in only:
+            continue
         score, deferred = further or ("", "")
         verdict = reader.verdict(label, score, confidence, deferred)
         if explanation or fingerprint:

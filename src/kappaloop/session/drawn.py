@@ -1,0 +1,120 @@
+"""A dimension's drawn look as the record and its folder have it. Nothing here counts a label."""
+
+from contextlib import suppress
+from pathlib import PurePosixPath
+from shlex import quote
+from typing import Any
+
+from kappaloop import loop
+from kappaloop.errors import InputError
+from kappaloop.loop.drawn.model import Draw, DrawnLook
+from kappaloop.loop.model import fingerprint
+from kappaloop.loop.rows import CALIBRATION, Row
+from kappaloop.loop.standing import Standing
+from kappaloop.loop.wording import count
+from kappaloop.record.objects import Objects
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.results import LookStatus
+from kappaloop.workspace.dimension import Setup
+from kappaloop.workspace.look_folder import UNDRAWN, LookFolder
+
+
+def open_look(standing: Standing) -> DrawnLook | None:
+    return standing.look if standing.look and standing.look.status == "open" else None
+
+
+def draw_of(objects: Objects, look: DrawnLook) -> Draw:
+    return objects.get(Draw, look.draw)
+
+
+def tally_of(objects: Objects, look: DrawnLook, setup: Setup) -> "loop.drawn.counting.Tally":
+    pool = loop.drawn.opening.JudgedPool(setup.config, objects.rows(look.pool))
+    return loop.drawn.counting.Tally(pool, draw_of(objects, look), look.folder)
+
+
+def counted_rows(objects: Objects, look: DrawnLook) -> list[Row]:
+    """In the order drawn."""
+    by_id = {row.id: row for row in objects.rows(look.counted)} if look.counted else {}
+    return [by_id[id_] for id_ in draw_of(objects, look).order[: look.labelled]]
+
+
+def basis_of(objects: Objects, standing: Standing) -> str:
+    """The judge and the policy, as last recorded. A look tests these and no others."""
+    parts = objects.get(Setup, standing.snapshot.setup).parts() if standing.snapshot else {}
+    return fingerprint([parts, standing.stamp(str(standing.judge)), standing.swaps])
+
+
+def look_after(objects: Objects, look: DrawnLook | None, after: Standing) -> DrawnLook | None:
+    """What is left of a look once a step that is not its own has led to `after`."""
+    return look and look.after_step(
+        after.state, basis_of(objects, after), provisional=after.provisional
+    )
+
+
+def replaced(view: DimensionView, new: DrawnLook | None) -> dict[str, Any]:
+    """The changes to the standing. Items that are no longer evidence are opened to view."""
+    old = view.standing.look
+    if not (old and old.hidden) or (new and new.hidden):
+        return {"look": new}
+    for id_ in draw_of(view.objects, old).order[: old.drawn]:
+        view.sides.put(id_, CALIBRATION)
+    return {"look": new, "sides": view.objects.put_sides(view.sides)}
+
+
+def name_of(look: DrawnLook) -> str:
+    return PurePosixPath(look.folder).name
+
+
+def look_status(view: DimensionView, look: DrawnLook) -> LookStatus:
+    """It reads which items have a label, and never how the labels compare with the verdicts."""
+    labelled, waiting, ties = look.labelled, 0, 0
+    if look.status == "open":
+        waiting = look.drawn - look.labelled
+        with suppress(InputError):  # `confirm` names a file that cannot be read.
+            labelled, waiting, ties = _progress(view, look)
+    return LookStatus(
+        status=look.status,
+        abandoned=look.abandoned,
+        folder=look.folder,
+        labelled=labelled,
+        waiting=waiting,
+        ties=ties,
+        likely_total=max(look.likely_total, labelled),
+    )
+
+
+def _progress(view: DimensionView, look: DrawnLook) -> tuple[int, int, int]:
+    folder = LookFolder(view.dimension, look.folder)
+    gold, drawn = folder.gold(), draw_of(view.objects, look).order[: look.drawn]
+    there = gold.items.keys() | folder.items(UNDRAWN).keys() if folder.is_filled else set(drawn)
+    settled, tied = ({r.id for r in gold.rows if (r.gold is None) == tie} for tie in (False, True))
+    waits = [
+        place
+        for place, id_ in enumerate(drawn)
+        if id_ in tied or (place >= look.labelled and id_ in there and id_ not in settled)
+    ]
+    return max(min(waits, default=look.drawn), look.labelled), len(waits), len(tied)
+
+
+def look_hint(view: DimensionView, look: DrawnLook) -> tuple[str, str]:
+    found, name = look_status(view, look), quote(view.name)
+    if not (found.waiting and _is_handed_out(view, look)):
+        return "", f"kappaloop confirm {name}"
+    if found.ties:
+        advice = f"The raters are tied on {count(found.ties, 'item')}. Have someone decide each."
+        return advice, f"kappaloop label {name} --adjudicator NAME"
+    by_file = f"put their labels in {look.folder}/labels.csv and run `kappaloop confirm {name}`"
+    if not view.dimension.inputs:
+        return (
+            f"For the items in {look.folder}/items.jsonl, {by_file}.",
+            f"kappaloop confirm {name}",
+        )
+    return f"Label the items that wait, or {by_file}.", f"kappaloop label {name} --rater NAME"
+
+
+def _is_handed_out(view: DimensionView, look: DrawnLook) -> bool:
+    """False where a step was killed before it wrote the folder, or the folder cannot be read."""
+    folder, drawn = LookFolder(view.dimension, look.folder), draw_of(view.objects, look).order
+    with suppress(InputError):
+        return folder.is_filled and folder.items(UNDRAWN).keys().isdisjoint(drawn[: look.drawn])
+    return False

@@ -1,0 +1,154 @@
+"""`confirm --pool`: have the judge answer a pool, and open a drawn look on it."""
+
+import os
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count as numbers
+from pathlib import Path
+
+from kappaloop.errors import Refused
+from kappaloop.loop.answers import kept
+from kappaloop.loop.drawn.counting import Tally
+from kappaloop.loop.drawn.model import DrawnLook, PoolSummary
+from kappaloop.loop.drawn.opening import (
+    JudgedPool,
+    forecast_of,
+    open_draw,
+    plan_look,
+    require_drawable,
+    require_enough,
+)
+from kappaloop.loop.drawn.traffic import percentiles
+from kappaloop.loop.looks import Mark
+from kappaloop.loop.policy import FAIR_CHANCE
+from kappaloop.loop.rows import CALIBRATION, on
+from kappaloop.loop.wording import count
+from kappaloop.record.events import Looked
+from kappaloop.session.dimension_view import with_verdicts
+from kappaloop.session.drawn import basis_of, name_of
+from kappaloop.session.drawn_cost import expected_look, look_terms, looks_before
+from kappaloop.session.hints import how_to_improve
+from kappaloop.session.judging import adopt_judge, consult
+from kappaloop.session.pool import PoolItems, input_length, read_pool
+from kappaloop.session.pool_verdicts import pool_run
+from kappaloop.session.results import LookCost
+from kappaloop.session.step import Step
+from kappaloop.stats.look_plan import LookPlan, Terms
+from kappaloop.stats.sequential import Forecast
+from kappaloop.steps.look_counting import hand_out, put_aside
+from kappaloop.steps.results import StepFindings
+from kappaloop.workspace.look_folder import LOOKS
+from kappaloop.workspace.verdicts import Verdict
+
+
+@dataclass(frozen=True)
+class PoolRequest:
+    path: Path
+    verdicts: Path | None = None
+
+
+def open_on_pool(step: Step, request: PoolRequest, *, anyway: bool) -> None:
+    require_drawable(step.dimension.config)
+    adopt_judge(step)
+    pool, folder, earlier = read_pool(step, request.path), _new_folder(step), looks_before(step)
+    terms, run = look_terms(step, earlier), pool_run(step, pool, request.verdicts, folder)
+    known = run.known(pool.items)
+    if len(known) < len(pool.items):
+        # Before any call is paid for, calibration's verdicts stand in for the pool's.
+        if expected := expected_look(terms):
+            _require_chance(step, expected, anyway, shown=step.options.dry_run)
+    elif step.options.dry_run:
+        _require_chance(step, forecast_of(_plan(step, pool, known, terms)[1]), anyway)
+    judged, plan = _plan(step, pool, consult(step, pool.items, run), terms)
+    forecast = forecast_of(plan)
+    _require_chance(step, forecast, anyway)
+
+    fixed = open_draw(judged, plan, _summary(step, pool, judged), secrets.token_hex(16), earlier)
+    tally = Tally(judged, fixed, folder)
+    look = DrawnLook(
+        folder=folder,
+        basis=basis_of(step.objects, step.standing),
+        draw=step.objects.put(fixed),
+        pool=step.objects.put_rows(judged.rows),
+        drawn=0,
+        likely_total=forecast.likely,
+    )
+    step.afterwards.append(lambda: put_aside(step, tally, {item.id: item for item in pool.items}))
+    look = hand_out(step, look, tally, tally.next_batch(0, 0))
+    step.update(look=look)
+    # Calibration's labels tell which question this look is about, whatever it is called later.
+    tuned = on(CALIBRATION, step.objects.rows(step.standing.measured.rows))  # type: ignore[union-attr]
+    step.mark = Mark(rows=step.objects.put_rows(tuned), drawn=look.draw)
+    _tell(step, pool, earlier, fixed.alpha)
+    step.log(
+        "look",
+        "recorded",
+        f"opened {name_of(look)} on {len(judged.rows):,} judged items of {pool.path.name}, and "
+        f"drew {look.drawn:,}",
+        Looked(
+            opened=True,
+            folder=folder,
+            pool=pool.fingerprint,
+            chance=forecast.chance,
+            anyway=forecast.chance < FAIR_CHANCE,
+            same_verdicts=step.options.same_verdicts,
+        ),
+    )
+
+
+def _plan(
+    step: Step, pool: PoolItems, verdicts: Mapping[str, Verdict], terms: Terms
+) -> tuple[JudgedPool, LookPlan]:
+    judged = JudgedPool(step.dimension.config, kept(with_verdicts(pool.rows, verdicts)))
+    if len(judged.rows) < len(pool.rows):
+        require_enough(f"what the judge keeps of {pool.path.name}", len(judged.rows), pool.size)
+    return judged, plan_look(judged, terms, pool.path.name, pool.size)
+
+
+def _require_chance(step: Step, forecast: Forecast, anyway: bool, *, shown: bool = True) -> None:
+    if forecast.chance < FAIR_CHANCE and not anyway:
+        raise Refused(
+            f"going by calibration, a drawn look has a {forecast.chance:.0%} chance of passing, "
+            "and one that fails makes the next one longer. The judge is too close to the bar. "
+            f"{how_to_improve(step.name)} Or add --anyway to look now."
+        )
+    if shown:
+        step.findings.append(StepFindings(drawn_look=LookCost(**forecast._asdict())))
+
+
+def _new_folder(step: Step) -> str:
+    taken = {entry.event(Looked).folder for entry in step.trail.entries}
+    folders = (f"{LOOKS}/{step.name}-{number}" for number in numbers(1))
+    return next(f for f in folders if f not in taken and not (step.workspace.root / f).exists())
+
+
+def _summary(step: Step, pool: PoolItems, judged: JudgedPool) -> PoolSummary:
+    path = Path(os.path.relpath(pool.path, step.workspace.root))
+    shares = zip(judged.names, judged.shares.tolist(), strict=True)
+    return PoolSummary(
+        path=path.name if path.parts[0] == os.pardir else path.as_posix(),
+        fingerprint=pool.fingerprint,
+        size=pool.size,
+        judged=len(judged.rows),
+        shares={name: round(share, 6) for name, share in shares if share},
+        lengths=percentiles([input_length(step.dimension, item) for item in pool.items]),
+    )
+
+
+def _tell(step: Step, pool: PoolItems, earlier: int, alpha: float) -> None:
+    if pool.left_out:
+        step.notes.append(
+            f"Left out: {count(pool.left_out, 'item')} of the pool that gold, a sample, an earlier "
+            "look or the prompt holds, or that share a group with one."
+        )
+    if earlier:
+        step.notes.append(
+            f"After {count(earlier, 'look')} that did not pass, this one may err with a chance of "
+            f"only {alpha * 100:.2g}%, so it takes more labels."
+        )
+    step.notes.append(
+        "The look counts from now on: abandoning it, or changing the judge, makes the next one "
+        "longer. A label that changes once counted stands at its worse value, and an item that is "
+        "deleted unlabelled counts as the worst."
+    )
