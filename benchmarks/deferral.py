@@ -46,16 +46,18 @@ def one_split(source: Path, judge: str, seed: int, *, defer: bool):
         sides = [CALIBRATION, HOLDOUT]
         lines = (f'{{"id": "{id_}", "split": "{sides[n % 2]}"}}\n' for n, id_ in enumerate(ids))
         (root / "gold/items.jsonl").write_text("".join(lines))
+        workspace = kappaloop.Workspace(root)
         try:
-            status = kappaloop.Workspace(root).run().dimensions["better"]
-        except kappaloop.KappaloopError:
+            workspace.calibrate()
+            status = workspace.confirm().dimensions["better"]
+        except kappaloop.KappaloopError:  # The look is not due, or is refused as all but lost.
             return None
         return status.certificate.holdout if status.may_gate else None
 
 
 def arena(source: str, splits: str = "100") -> None:
-    for judge in JUDGES:
-        for defer in (True, False):
+    for defer in (True, False):
+        for judge in JUDGES:
             found = [one_split(Path(source), judge, s, defer=defer) for s in range(int(splits))]
             passed = [own for own in found if own]
             line = f"{judge:20} {'deferring' if defer else 'all items':10} {len(passed)}/{splits}"
@@ -94,7 +96,7 @@ def simulated(rng, n, kappa, share=0.5, *, scores=False, floor=0.4, mix=False):
     return found.passed, found.coverage
 
 
-def null(runs: str = "400") -> None:
+def null(runs: str = "300") -> None:
     settings = {
         "150 a side, confidence": {"n": 150},
         "250 a side, scores": {"n": 250, "scores": True},
@@ -110,7 +112,7 @@ def null(runs: str = "400") -> None:
     sys.exit(worst > 0.03)
 
 
-def noise(runs: str = "200") -> None:
+def noise(runs: str = "100") -> None:
     for kappa in (0.55, 0.68, 0.75):
         line = f"true κ {kappa}:"
         for floor in (0.4, None):

@@ -29,8 +29,9 @@ class Coverage(NamedTuple):
 
 def coverage(policy: Policy, rows: Sequence[Row]) -> Coverage:
     """With item weights, and at the policy's mix. Copies may lower it, but never raise it."""
-    once = {(row.content or row.id, row.gold, row.verdict): row for row in _by_weight(rows)}
-    found = [_shares(policy, own) for own in (rows, list(once.values()))]
+    once = {(row.copy_key, row.gold, row.verdict): row for row in _by_weight(rows)}
+    whole = _shares(policy, rows)
+    found = [whole, _shares(policy, list(once.values())) if len(once) < len(rows) else whole]
     each, present = np.minimum(found[0][1], found[1][1]), {row.gold for row in rows}
     labels = zip(policy.labels, np.round(each, 10).tolist(), strict=True)
     overall = round(float(min(found[0][0], found[1][0])), 10)
@@ -93,8 +94,9 @@ def _by_weight(rows: Sequence[Row]) -> list[Row]:
 
 def _shares(policy: Policy, rows: Sequence[Row]) -> tuple[Floats, Floats]:
     code = {label: index for index, label in enumerate(policy.labels)}
-    kept, whole = np.zeros(len(code)), np.zeros(len(code))
+    kept, whole = [0.0] * len(code), [0.0] * len(code)
     for row in _by_weight(rows):  # Float sums depend on their order.
-        whole[code[str(row.gold)]] += row.weight
-        kept[code[str(row.gold)]] += row.weight * (row.verdict != DEFERRED)
-    return shares(kept, whole, policy.mix)
+        label = code[str(row.gold)]
+        whole[label] += row.weight
+        kept[label] += row.weight * (row.verdict != DEFERRED)
+    return shares(np.array(kept), np.array(whole), policy.mix)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kappaloop.errors import Refused
-from kappaloop.loop.answers import DEFERRED, kept, read
+from kappaloop.loop.answers import DEFERRED, read
 from kappaloop.loop.coverage import LABEL_SHARE, among_kept, coverage
 from kappaloop.loop.fitted import CoveragePoint, Fitted, Fitting, Sureness
 from kappaloop.loop.gate import bar_of, costs, farthest, point, to_pairs
@@ -143,6 +143,17 @@ def fit(
     return fitting, {row.id: own for row, own in zip(tuned, unseen, strict=True)}
 
 
+def cross_validated(scoring: Scoring, gold: Pairs, scores: Floats) -> tuple[Fitted, Ints]:
+    """The cuts, and each score's label under cuts that never saw its group. NaN is unanswered."""
+    size = len(scores)
+    said = _Said(np.full(size, NONE), scores, np.zeros(size), np.zeros(size, bool))
+    code = np.zeros(size, np.int64)
+    for fold in _folds(gold):
+        own = _fit(scoring, said.only(~fold), _only(gold, ~fold), None, None)
+        code[fold] = _read_with(scoring, own, said.only(fold))[0]
+    return _fit(scoring, said, gold, None, None), code
+
+
 def look_size(policy: Policy, rows: Sequence[Row]) -> int:
     """The groups that the coming look will have."""
     groups = count_groups(on(HOLDOUT, rows)) or count_groups(on(RESERVED, rows))
@@ -179,7 +190,7 @@ def _fit(
     if not (by and look and len(gold.gold)):
         return fitted
     code, sureness = _read_with(scoring, fitted, said)
-    judge = np.where(code == NONE, np.array(farthest(policy))[gold.gold], code)
+    judge = _or_farthest(policy, code, gold.gold)
     least = least_sureness(replace(gold, judge=judge), sureness, look)
     return Fitted(cuts=cuts, sureness=by, min_sureness=least if np.isfinite(least) else None)
 
@@ -242,17 +253,23 @@ def _curve(
     policy: Policy, rows: Sequence[Row], code: Ints, sureness: Floats
 ) -> list[CoveragePoint]:
     found: dict[int, CoveragePoint] = {}
+    rows = [row._replace(adjudicated=row.gold) for row in rows]  # The majority is found once.
+    whole = to_pairs(policy, [row._replace(verdict=row.gold) for row in rows])
+    whole = replace(whole, judge=_or_farthest(policy, code, whole.gold))
     ranked = np.where(np.isnan(sureness), -np.inf, sureness)
     for least in levels(ranked, 2 * _CURVE_STEP, _CURVE_STEP).tolist():
-        verdicts = _decisions(policy, code, _deferred(least, sureness))
-        own = [row._replace(verdict=v) for row, v in zip(rows, verdicts, strict=True)]
-        kappa = point(among_kept(policy, own), to_pairs(policy, kept(own)))[0]
-        n = len(kept(own))
+        away = _deferred(least, sureness)
+        own = [row._replace(verdict=DEFERRED if a else "") for row, a in zip(rows, away, strict=True)]
+        kappa, n = point(among_kept(policy, own), _only(whole, ~away))[0], int((~away).sum())
         found.setdefault(
             round(n / len(rows) / _CURVE_STEP),
             CoveragePoint(coverage=coverage(policy, own).overall, kappa=kappa, n=n),
         )
     return list(found.values())
+
+
+def _or_farthest(policy: Policy, code: Ints, gold: Ints) -> Ints:
+    return np.where(code == NONE, np.array(farthest(policy))[gold], code)
 
 
 def _folds(pairs: Pairs) -> Iterator[Mask]:
