@@ -47,7 +47,7 @@ verdicts = {verdicts}
 # threshold = 0.6  # on the holdout, κ's lower bound must reach it
 # min_items = 50  # the fewest independent holdout items
 # min_agreement = 0.8
-# holdout_share = 0.5  # 1 if gold is small and the judge was not tuned on it
+# holdout_share = 0.5  # small gold: 1 for an untuned judge's only look, 0 for a drawn look
 
 [humans]
 # single_rater = "why one rater is enough"  # otherwise two must share 20 items or more
