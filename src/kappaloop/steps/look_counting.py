@@ -50,7 +50,8 @@ def resume(
     tally = tally_of(step.objects, look, step.dimension.setup)
     gold, before = _read(step, look, tally, pool), counted_rows(step.objects, look)
     labelled = {row.id: row for row in gold.rows if row.id not in unready}
-    gone = {row.id for row in tally.order[: look.drawn]} - gold.items.keys()
+    readable = {id_ for id_, item in gold.items.items() if not item.erased}
+    gone = {row.id for row in tally.order[: look.drawn]} - readable
     rows, status = tally.count(before, labelled, gone, look.drawn)
     new = look
     if rows != before:
