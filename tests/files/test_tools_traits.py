@@ -149,3 +149,8 @@ def test_two_scores_on_one_line_are_named_by_their_item():
 
 def test_the_judges_name_reaches_the_config():
     assert "model 'judge-1'" in cli("import", EXPORTS / "phoenix.json").text
+
+
+def test_a_graders_failure_is_unanswered_in_a_plain_table_too(save):
+    path = save("a.csv", "human,judge,reason", "no,no,API call error: 429", "yes,yes,Right.")
+    assert agree(path).unanswered == 1

@@ -24,6 +24,8 @@ def fill(path, leave=0):
     for line, row in enumerate(sorted(rows, key=lambda row: row[1]), 2):
         for column, value in enumerate(row, 1):
             sheet.cell(line, column).value = value
+    for cell in sheet[1]:
+        cell.value = cell.value.title()
     book.save(path)
     return [row[1].replace("secret-", "i") for row in rows]
 

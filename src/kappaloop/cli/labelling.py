@@ -105,6 +105,9 @@ def sample(
         str,
         typer.Option(metavar="NAME", help="Of the pool and its verdicts.", show_default="utf-8"),
     ] = "utf-8-sig",
+    id_: Annotated[
+        str | None, typer.Option("--id", metavar="FIELD", help="The pool's field that has the ids.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Draw unused items from a pool, for gold or for a monthly sample."""
@@ -120,6 +123,7 @@ def sample(
         share=share,
         cover=cover,
         top_up=top_up,
+        id=id_,
         encoding=encoding,
     )
     finish(ctx, drawn, as_json, render_drawn)

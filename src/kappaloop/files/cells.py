@@ -12,6 +12,7 @@ _NUMBER = re.compile(
 )
 
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]*)\.0")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _WRAPPED = re.compile(r"""(\*\*|["'`])(.+)\1""", re.DOTALL)
 
 
@@ -58,7 +59,7 @@ def fold(text: str) -> str:
 
 def bare(text: str) -> str:
     """Without what is no part of a name: invisible characters, a full stop, quotes around it."""
-    seen = "".join(filter(_is_visible, text)).strip()
+    seen = "".join(filter(_is_visible, _COLOUR.sub("", text))).strip()
     inner = seen.rstrip(".。").strip()
     if wrapped := _WRAPPED.fullmatch(inner):
         inner = wrapped[2].rstrip(".。").strip()
@@ -66,7 +67,8 @@ def bare(text: str) -> str:
 
 
 def _is_visible(char: str) -> bool:
-    return unicodedata.category(char) != "Cf" and not "\ufe00" <= char <= "\ufe0f"
+    hidden = unicodedata.category(char) in ("Cc", "Cf") or "\ufe00" <= char <= "\ufe0f"
+    return char.isspace() or not hidden
 
 
 def name_key(name: str) -> str:

@@ -12,6 +12,7 @@ from zipfile import BadZipFile, ZipFile
 
 from kappaloop import files
 from kappaloop.errors import InputError
+from kappaloop.files.cells import fold
 from kappaloop.files.text import reading
 from kappaloop.loop.rows import FIRST_ROUND
 
@@ -56,15 +57,15 @@ def read_sheet(path: Path) -> list[SheetLabel] | None:
         return None
     tabs = files.workbook.read_sheets(path)
     hidden = tabs.pop(INDEX_TAB, [])
-    tables = [rows for rows in tabs.values() if any(KEY in row for row in rows)]
+    tables = [rows for rows in tabs.values() if any(map(_is_header, rows))]
     if not (hidden and hidden[0][0].startswith(MARK[:-1])):
         return None
     index = _read_index(path, hidden)
     found, columns = [], set()
     for rows in tables:
-        header = next(row for row in rows if KEY in row)
+        header = [fold(cell) for cell in next(row for row in rows if _is_header(row))]
         for name in index.dimensions:
-            if LABEL.format(name) in header:
+            if fold(LABEL.format(name)) in header:
                 columns.add(name)
                 found += _labels(path, index, name, header, rows)
     if missing := [name for name in index.dimensions if name not in columns]:
@@ -74,6 +75,10 @@ def read_sheet(path: Path) -> list[SheetLabel] | None:
         )
         raise InputError.at(path, None, problem)
     return found
+
+
+def _is_header(row: list[str]) -> bool:
+    return any(fold(cell[:40]) == KEY for cell in row)
 
 
 def _has_tabs_of_ours(path: Path) -> bool:
@@ -110,13 +115,14 @@ def _read_index(path: Path, rows: list[list[str]]) -> _Index:
 def _labels(
     path: Path, index: _Index, name: str, header: list[str], rows: list[list[str]]
 ) -> list[SheetLabel]:
-    if header.count(KEY) > 1 or header.count(LABEL.format(name)) > 1:
+    labelled, noted = fold(LABEL.format(name)), fold(NOTE.format(name))
+    if header.count(KEY) > 1 or header.count(labelled) > 1:
         raise InputError.at(path, None, "two columns have the same heading. Rename the copy.")
     found = []
     for line, row in enumerate(rows, 1):
         cells = dict(zip(header, row, strict=True))
-        label, note = cells[LABEL.format(name)], cells.get(NOTE.format(name), "")
-        if row == header or not label:
+        label, note = cells[labelled], cells.get(noted, "")
+        if not label or fold(cells[KEY]) == KEY:
             continue
         if cells[KEY] not in index.rows:
             problem = f"the row has a label, but its {KEY!r} is missing or changed. Restore it."

@@ -259,7 +259,9 @@ def _curve(
     ranked = np.where(np.isnan(sureness), -np.inf, sureness)
     for least in levels(ranked, 2 * _CURVE_STEP, _CURVE_STEP).tolist():
         away = _deferred(least, sureness)
-        own = [row._replace(verdict=DEFERRED if a else "") for row, a in zip(rows, away, strict=True)]
+        own = [
+            row._replace(verdict=DEFERRED if a else "") for row, a in zip(rows, away, strict=True)
+        ]
         kappa, n = point(among_kept(policy, own), _only(whole, ~away))[0], int((~away).sum())
         found.setdefault(
             round(n / len(rows) / _CURVE_STEP),

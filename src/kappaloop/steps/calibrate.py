@@ -1,6 +1,7 @@
 """`calibrate` and `recalibrate`: measure the judge on the side that people may tune on."""
 
 from kappaloop.diagnosis.diff import since_last
+from kappaloop.diagnosis.giveaways import giveaway_notes
 from kappaloop.loop.gate import measure
 from kappaloop.loop.rows import CALIBRATION
 from kappaloop.loop.states import StepName
@@ -41,6 +42,7 @@ def _measure(step: Step, name: StepName) -> None:
         return
     require_fit_judge(step)
     rows = place(step, rows, assign=True).rows
+    step.notes += giveaway_notes(step, rows)
     must_hold = failing_sample(step, rows)
     rows, weights, weighing, fitting = step.judge.fit(judged(step, rows, CALIBRATION))
     require_another_judge(step, rows)

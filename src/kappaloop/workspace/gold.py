@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from kappaloop.errors import InputError
-from kappaloop.files.cells import fold, spell
+from kappaloop.files.cells import fold, name_key, spell
 from kappaloop.files.tables import read_rows
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.rows import FIRST_ROUND, Row
@@ -95,6 +95,21 @@ def _read_into(labels: Labels, path: Path, dimension: Dimension, columns: tuple[
             labels.notes[id_, rater] = note
         labels.where.setdefault(id_, (path, line))
     _require_spelt(path, dimension, others, len(seen))
+    _require_one_spelling(
+        path, {rater: line for (_, rater, _), (_, line) in reversed(seen.items())}
+    )
+
+
+def _require_one_spelling(path: Path, raters: dict[str, int]) -> None:
+    """`ann.` beside `ann` would pass for a second person. `raters` has each one's first line."""
+    known: dict[str, str] = {}
+    for rater in sorted(raters, key=raters.__getitem__):
+        if (first := known.setdefault(name_key(rater), rater)) != rater:
+            problem = (
+                f"the raters {rater[:60]!r} and {first[:60]!r} look like one person. Spell the "
+                "name one way or, if they are two, give them names that differ more."
+            )
+            raise InputError.at(path, raters[rater], problem)
 
 
 def _require_spelt(
@@ -154,6 +169,7 @@ def read_gold(
     chosen = [items[id_] for id_ in sorted(labels.where)]
     if not sample:
         _require_fields(dimension, chosen)
+        _require_filled_in(dimension, chosen)
     return Gold(items, labels, [row_of(dimension, item, labels, sample) for item in chosen])
 
 
@@ -179,6 +195,20 @@ def row_of(dimension: Dimension, item: Item, labels: Labels, sample: str) -> Row
         identity=dimension.identity(item),
         group=group and fingerprint([config.group, group]),
     )
+
+
+def _require_filled_in(dimension: Dimension, items: list[Item]) -> None:
+    """The judge would get `{question}` as it stands, and never the question."""
+    for source in dimension.sources:
+        if source.config.judge.recorded or not (source.prompt and source.inputs):
+            continue
+        for name in dict.fromkeys(source.prompt.single_braced):
+            if name not in source.inputs and any(name in item.fields for item in items):
+                problem = (
+                    f"{{{name}}} is not filled in, so the judge never sees the field {name!r}. "
+                    f"Write {{{{ {name} }}}} or, if it is meant as text, take the braces off."
+                )
+                raise InputError.at(dimension.root / str(source.config.judge.prompt), None, problem)
 
 
 def _require_fields(dimension: Dimension, items: list[Item]) -> None:

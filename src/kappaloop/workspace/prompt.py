@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 SECTIONS = ("role", "rubric", "examples", "task")
 PLACEHOLDER = re.compile(r"\{\{\s*([^{}\s](?:[^{}\n]*[^{}\s])?)\s*\}\}")
+_SINGLE_BRACES = re.compile(r"(?<!\{)\{ *([^{}\n]{1,200}?) *\}(?!\})")
 UNWRITTEN_RUBRIC = "Say here what earns each label, in the words that your raters go by:"
 """How a new dimension's rubric starts."""
 _HEADING = re.compile(r"#[ \t]+(role|rubric|examples|task)[ \t:#]*", re.IGNORECASE)
@@ -20,6 +21,11 @@ class Prompt:
     @property
     def placeholders(self) -> list[str]:
         return list(dict.fromkeys(PLACEHOLDER.findall(self.text)))
+
+    @property
+    def single_braced(self) -> list[str]:
+        """What stands as `{name}`, which other tools fill in and kappaloop does not."""
+        return _SINGLE_BRACES.findall(self.text)
 
     @property
     def headings(self) -> dict[int, str]:

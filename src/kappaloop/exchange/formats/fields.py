@@ -11,7 +11,7 @@ from typing import Any
 from kappaloop.errors import InputError
 from kappaloop.exchange.formats import names
 from kappaloop.exchange.formats.model import Imported, Related, Run
-from kappaloop.files.cells import listed, spell
+from kappaloop.files.cells import fold, listed, spell
 
 Columns = dict[str, list[Any]]
 _SHARED = re.compile(r"input|(?:prompt|question|query)(?:_id)?|(?:conversation|session|thread)_id")
@@ -45,8 +45,10 @@ def _clash(keys: Sequence[object], column: list[Any]) -> tuple[int, int] | None:
     """The first two rows that have one key and two values."""
     seen: dict[object, int] = {}
     for row, (key, value) in enumerate(zip(keys, column, strict=True)):
-        if value not in (None, "") and column[first := seen.setdefault(key, row)] != value:
-            return first, row
+        if value in (None, "") or (earlier := column[seen.setdefault(key, row)]) == value:
+            continue
+        if fold(spell(earlier)) != fold(spell(value)):
+            return seen[key], row
     return None
 
 

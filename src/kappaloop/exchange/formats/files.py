@@ -12,8 +12,10 @@ from kappaloop.exchange.formats.plain_table import read_table
 from kappaloop.exchange.formats.spellings import mapped, respell
 from kappaloop.exchange.formats.tool_export import read_export
 from kappaloop.exchange.formats.tools import TOOLS
+from kappaloop.files.cells import bare
 from kappaloop.files.tables import listed, read_rows
 from kappaloop.loop.wording import count
+from kappaloop.workspace.grader_failures import is_grader_failure
 
 SOURCES = tuple(TOOLS)
 
@@ -51,6 +53,7 @@ def read_files(
         else:
             part = read_table(file, role, options, details)
         respell(part, options.map)
+        part.verdicts.runs = [_without_failures(run, part) for run in part.verdicts.runs]
         _check_holds(part, file, role, bool(tool), judged and not options.no_judge)
         if tool and tool in exported:
             _require_same_items(found, part, file.path)
@@ -64,6 +67,17 @@ def read_files(
     found.judged = bool(found.verdicts)
     _settle_dimensions(found, options)
     return found
+
+
+def _without_failures(run: Run, found: Imported) -> Run:
+    """A grader's own failure is unanswered, whatever label was saved with it."""
+    if isinstance(run.notes, str):
+        return run
+    failed = map(is_grader_failure, run.notes)
+    labels = ["" if own else label for label, own in zip(run.labels, failed, strict=True)]
+    if labels != run.labels:
+        found.caution(f"Verdicts in {run.path} that came with a grader's error are unanswered.")
+    return replace(run, labels=labels)
 
 
 def _ids(marks: Marks) -> set[str]:
@@ -171,6 +185,10 @@ def _add_adjudicated(found: Imported, path: Path, options: Options) -> None:
     found.read.append(f"{path}: {count(len(marks), 'adjudication')}.")
 
 
+def _dimension_key(name: str) -> str:
+    return key(bare(name))
+
+
 def _settle_dimensions(found: Imported, options: Options) -> None:
     """Give each dimension one spelling, and keep those that were asked for."""
     groups = (found.ratings, found.adjudications, found.verdicts)
@@ -179,21 +197,33 @@ def _settle_dimensions(found: Imported, options: Options) -> None:
         mark = next(m for m in found.ratings or found.verdicts if not m.dimension)
         raise InputError.at(mark.path, mark.line, "the row names no dimension. Add it.")
     spelled = sorted({name for marks in groups for name in marks.dimensions})
-    spelling = {key(name): name for name in (*spelled, *sorted(own), *options.dimension)}
+    spelling = {
+        _dimension_key(name): name
+        for name in (
+            *spelled,
+            *sorted(own, key=lambda name: (name == bare(name), name)),
+            *options.dimension,
+        )
+    }
     for name in options.dimension:
-        if own != {""} and own and key(name) not in map(key, own):
+        if own != {""} and own and _dimension_key(name) not in map(_dimension_key, own):
             path = (found.ratings or found.verdicts).runs[0].path
-            problem = f"there is no dimension {name!r}. There are {listed(sorted(own))}."
+            there = sorted({spelling[_dimension_key(each)] for each in own})
+            problem = f"there is no dimension {name!r}. There are {listed(there)}."
             raise InputError.at(path, None, problem)
     if own == {""} and len(options.dimension) > 1:
         raise InputError("the labels name no dimension, so give --dimension just once.")
     if len(options.dimension) == 1:
         spelling[""] = options.dimension[0]
-    wanted = {"", *map(key, options.dimension or spelled)}
+    wanted = {"", *map(_dimension_key, options.dimension or spelled)}
     for marks in groups:
         before, kept = len(marks), Marks()
         for run in marks.runs:
-            names = {n: spelling[key(n)] for n in distinct(run.dimensions) if key(n) in wanted}
+            names = {
+                n: spelling[_dimension_key(n)]
+                for n in distinct(run.dimensions)
+                if _dimension_key(n) in wanted
+            }
             run = run.among(run.dimensions, set(names))
             if isinstance(run.dimensions, str):
                 run = replace(run, dimensions=names.get(run.dimensions, ""))

@@ -38,7 +38,9 @@ def read_table(file: InputFile, role: Role, options: Options, details: bool) -> 
     spare = [name for name in header.names if name not in (layout.id, *labels, *notes)]
     if own_export or role == "verdicts":
         spare = [name for name in spare if name == layout.group]
-    lines, cells = file.columns(layout.id, labels, notes if details else [], spare)
+    lines, cells = file.columns(
+        layout.id, labels, [n for n in notes if details or n == layout.explanation], spare
+    )
     ids = cells[layout.id] if layout.id else list(map(str, range(1, len(lines) + 1)))
     if layout.rater:
         # A data frame turns the rater 1 into 1.0, who would pass for a second person.

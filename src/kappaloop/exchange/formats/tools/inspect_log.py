@@ -59,11 +59,8 @@ def _item(sample: Record, out: ExportReader) -> str:
 def _read_score(id_: str, scorer: str, score: Record, out: ExportReader) -> None:
     # An edit overwrites the score. The scorer's own is then the first entry of its history.
     original, *edits = objs(score.get("history")) or [score]
-    why = spell(original.get("explanation"))
-    # Older releases save a grader's unreadable reply as the score "incorrect".
-    failed = why.startswith("Grade not found in model output")
     for name, label in _values(scorer, original.get("value")).items():
-        out.judge(id_, name, scorer, None if failed else label, why)
+        out.judge(id_, name, scorer, label, original.get("explanation"))
     latest = {
         spell(obj(edit.get("provenance")).get("author")): edit
         for edit in edits

@@ -11,7 +11,7 @@ from kappaloop.exchange.formats.tools.export_reader import (
     objs,
     parsed,
 )
-from kappaloop.files.cells import number, spell
+from kappaloop.files.cells import fold, name_key, number, spell
 from kappaloop.files.tables import listed
 
 _CONTROLS = ("choices", "rating", "number", "taxonomy", "pairwise")
@@ -69,7 +69,7 @@ def _rejected(annotation: Record) -> bool:
 def _labels(results: list[Record], out: ExportReader) -> list[tuple[object, object]]:
     labels = []
     for result in results:
-        kind, value = spell(result.get("type")), obj(result.get("value"))
+        kind, value = name_key(spell(result.get("type"))), obj(result.get("value"))
         # A choice about one region also holds that region's place.
         if kind in _CONTROLS and not {"start", "x", "points"} & value.keys():
             label = value.get("selected" if kind == "pairwise" else kind)
@@ -93,7 +93,7 @@ def _note(results: list[Record]) -> str:
 def _user(user: object) -> str:
     if isinstance(user, dict):
         return spell(user.get("email")) or _user(spell(user.get("id")))
-    own = number(name := spell(user))
+    own = number(fold(name := spell(user)))
     return f"user-{int(own)}" if own is not None and own == int(own) else name
 
 

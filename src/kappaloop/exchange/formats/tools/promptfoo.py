@@ -15,23 +15,18 @@ from kappaloop.exchange.formats.tools.export_reader import (
 )
 from kappaloop.files.cells import spell
 from kappaloop.loop.model import fingerprint
+from kappaloop.workspace.grader_failures import is_grader_failure
 
 _MODEL_GRADED = (
     *("llm-rubric", "model-graded-", "g-eval", "factuality", "answer-relevance", "context-"),
     *("conversation-relevance", "select-best", "search-rubric", "agent-rubric", "classifier"),
 )
-# promptfoo saves a grader's own failure as a failed test. Later releases tag it; in the others
-# only the reason tells, which is then the matcher's message or the provider's error.
-_GRADER_FAILED = re.compile(
+# Providers' errors, which promptfoo gives as the reason when its grader could not be reached.
+_NOT_REACHED = re.compile(
     r"No (?:output|embedding|classification scores returned)$|No output found in response"
-    r"|Could not (?:extract JSON|perform remote grading|(?:extract|parse) context-)"
-    r"|[\w -]{1,40} produced (?:a )?malformed response|Error parsing (?:output|response)"
-    r"|Factuality checker output did not match|Invalid select-best verdict"
-    r"|LLM-proposed evaluation (?:steps are|result is) not in JSON|Search rubric evaluation failed"
-    r"|Embedding not found|Unknown error fetching|Malformed response data|Thread run failed"
-    r"|(?:\w+ )?(?:API|HTTP|Webhook|WebSocket|Ollama)(?: call| response| post response)? error\b"
-    r"|API did not return any|Content was blocked due to safety|[\w ]{1,20} API key is not set"
-    r"|Anthropic LLM rubric grader - |OpenAI threw error|Failed to process response"
+    r"|Embedding not found|Unknown error fetching|Error parsing response:"
+    r"|(?:HTTP|Webhook|WebSocket|Ollama)(?: call| response)? error:|OpenAI threw error:"
+    r"|Failed to process response|Content was blocked due to safety|[\w ]{1,20} API key is not set"
     r"|request error: |Rate limit exceeded|Error: |Error running Python script"
 )
 _REPEAT = "kappaloop repeat"
@@ -130,8 +125,9 @@ def _name(assertion: Record) -> str:
 
 
 def _failed(part: Record) -> bool:
-    tagged = obj(part.get("metadata")).get("graderError")
-    return bool(tagged or _GRADER_FAILED.match(spell(part.get("reason"))))
+    """Later releases tag a grader's failure. In the others only the reason tells."""
+    tagged, reason = obj(part.get("metadata")).get("graderError"), spell(part.get("reason"))
+    return bool(tagged or is_grader_failure(reason) or _NOT_REACHED.match(reason))
 
 
 def _judge(id_: str, name: str, parts: list[Record], test: Record, out: ExportReader) -> None:
