@@ -181,6 +181,9 @@ def _labelled(id_: str, labels: Labels) -> Row:
 def row_of(dimension: Dimension, item: Item, labels: Labels, sample: str) -> Row:
     config = dimension.config
     group = spell(item.fields.get(config.group)) if config.group else ""
+    group, slices = group and fingerprint([config.group, group]), item.fields
+    if erased := item.erased:
+        group, slices = erased.groups.get(config.group or "", ""), erased.slices
     return Row(
         item.id,
         labels.ratings.get(item.id, {}),
@@ -188,12 +191,12 @@ def row_of(dimension: Dimension, item: Item, labels: Labels, sample: str) -> Row
         round=labels.round_of(item.id),
         declared=item.split,
         weight=item.weight,
-        slices=tuple(spell(item.fields.get(name)) for name in config.slices),
+        slices=tuple(spell(slices.get(name)) for name in config.slices),
         sample=sample,
         item=dimension.digest(item),
         content=dimension.content(item),
         identity=dimension.identity(item),
-        group=group and fingerprint([config.group, group]),
+        group=group,
     )
 
 
