@@ -8,7 +8,7 @@ import sys
 from urllib.parse import urlsplit
 
 import pytest
-from browser import chromium, page  # noqa: F401
+from browser import chromium, page, violations  # noqa: F401
 from label_server import Client, serve  # noqa: F401
 
 RULE = "A promise of a refund is never acceptable."
@@ -132,8 +132,33 @@ def test_the_adjudicator_resolves_over_http_and_a_rater_cannot(disputed, serve):
     rater, lead = (f"{urlsplit(server.links[name]).path}/disputes" for name in ("c", "lead"))
     ruling = {"dimension": "quality", "item": "i0000x#3", "label": "no", "note": RULE}
     assert client.post(f"{rater}/resolve", ruling).status_code == 403
-    assert "8 items fixed, 0 broken" in client.post(f"{lead}/resolve", ruling).text
+    before, state = (
+        disputed.prompt.read_text(),
+        client.post(f"{lead}/show", {}).json["top"]["state"],
+    )
+    for _ in range(2):
+        shown = client.post(f"{lead}/resolve", ruling).json
+        assert "8 items fixed, 0 broken" in shown["effect"] and not shown["warnings"]
     assert (disputed.trail()[-1]["actor"], disputed.trail()[-1]["why"]) == ("lead", RULE)
+    assert "kappaloop attribute quality --cause rubric" in shown["advice"]
+    stale = {**ruling, "note": "Another rule.", "seen": state}
+    assert client.post(f"{lead}/resolve", stale).json["stale"]
+    assert disputed.prompt.read_text().count(RULE) == shown["rules"] == 1
+
+    for _ in range(2):
+        assert client.post(f"{lead}/undo", {"undo": shown["undo"]}).json["open"] == 8
+    assert disputed.prompt.read_text() == before
+    assert client.post(f"{lead}/resolve", ruling).json["rules"] == 1
+    disputed.run("audit", "verify", code=0)
+
+
+def test_disputes_that_no_rule_can_resolve_are_still_counted(serve, recorded):  # noqa: F811
+    recorded.run("calibrate", code=0)
+    server = serve("--adjudicator", "lead")
+    path = f"{urlsplit(server.links['lead']).path}/disputes/show"
+    shown = Client(server.port).post(path, {}).json
+    assert shown["open"] == len(recorded.json("panel")["disputes"]) == 30
+    assert "no member is a model" in shown["top"]["obstacle"]
 
 
 @pytest.mark.slow
@@ -143,8 +168,18 @@ def test_the_adjudicator_resolves_on_the_page_and_a_rater_cannot(disputed, page,
     page.get_by_role("link", name="Where the panel splits").click()
     page.get_by_text("Dispute 1 of 8: one claim").wait_for()
     page.get_by_text("strict objects.").wait_for()
+    assert violations(page) == []
+    before = disputed.prompt.read_text()
     page.keyboard.press("1")
-    page.keyboard.type(RULE)
+    page.keyboard.press("Control+Enter")
+    page.get_by_text("State the rule").wait_for()
+    page.keyboard.type("Just be kind.")
+    page.keyboard.press("Control+Enter")
+    page.get_by_text("Even under the rule, the panel does not give your label.").wait_for()
+    page.keyboard.press("u")
+    page.get_by_text("Took this rule out of the rubric: “Just be kind.”").wait_for()
+    assert disputed.prompt.read_text() == before
+    page.fill("#note", RULE)
     page.keyboard.press("Control+Enter")
     page.get_by_text("8 items fixed, 0 broken").wait_for()
     assert (disputed.trail()[-1]["actor"], disputed.trail()[-1]["why"]) == ("lead", RULE)

@@ -3,7 +3,8 @@
 import { $, quoted } from "./dom.js";
 import { busy, complain } from "./server.js";
 
-const PAUSE_MS = 800;
+const PAUSE_MS = 2000;
+const EARLY_MS = 800;
 const DOUBLE_TAP_MS = 400;
 
 let typed = "";
@@ -19,6 +20,11 @@ export function setTyped(text = "") {
   typed = text;
   const whole = choices().some((button) => button.dataset.typed === text);
   $("typed").textContent = text && `${text}… Type the rest${whole ? `, or press Enter for ${text}` : ""}.`;
+}
+
+function wordsEnded() {
+  if (strayAt > 0) setTyped();
+  strayAt = -Infinity;
 }
 
 // In another script, and for digits that need Shift, a key counts by its place on the keyboard.
@@ -63,6 +69,7 @@ export function listen(commands) {
     if (!button) return;
     const tappedTwice = event.pointerType === "touch" && event.timeStamp - clickedAt < DOUBLE_TAP_MS;
     clickedAt = event.timeStamp;
+    wordsEnded();
     const twice = (event.detail > 1 || tappedTwice) && !("repeats" in button.dataset);
     if (twice || (busy() && !$("warning").open)) event.stopPropagation();
   }, true);
@@ -81,13 +88,15 @@ export function listen(commands) {
     const choice = choiceFor(key);
     const act = choice ?? (Object.hasOwn(commands, key) ? commands[key] : null);
     // Keys that follow a stray one without a pause are words, typed with the focus in the wrong place.
-    const soon = (since) => event.timeStamp - since < PAUSE_MS;
-    if (key.length === 1 && (soon(strayAt) || (!act && key !== " ") || (!choice && key !== "n" && soon(earlyAt)))) {
+    const inWords = event.timeStamp - strayAt < PAUSE_MS;
+    const afterEarly = !choice && event.timeStamp - earlyAt < EARLY_MS;
+    if (key.length === 1 && key !== "n" && (inWords || afterEarly || !(act || /[ 0-9]/.test(key)))) {
       strayAt = event.timeStamp;
-      if (!$("work").hidden) $("typed").textContent = "To write, press N first.";
+      $("typed").textContent = "Keys are off while you type. Press N to write, or Esc to use them.";
       return;
     }
-    if (!act || (key === "Enter" && soon(strayAt))) return;
+    if (key === "Escape" || key === "n") wordsEnded();
+    if (!act || (key === "Enter" && inWords)) return;
     event.preventDefault();
     // A key that is held down, or pressed early, must not answer an item that nobody has read.
     if (busy() && key !== "n") earlyAt = event.timeStamp;
