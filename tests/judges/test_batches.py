@@ -139,12 +139,14 @@ def test_a_batch_of_empty_replies_is_an_outage(server, judge, batches):
     assert (judge().saved(items(25)), left_behind(batches)) == (1, [])
 
 
+@pytest.mark.slow
 def test_a_small_queue_gets_smaller_batches(judge, batches):
     batches.queue_limit = 13
     assert judge().ask(items(30), batch=True, wait=True).labels == by_parity(30)
     assert batches.sizes[:3] == [25, 4, 12]
 
 
+@pytest.mark.slow
 def test_waiting_ends_when_batches_bring_nothing(judge, batches):
     batches.outcome = lambda call: "expired"
     with raises(UNFINISHED, "3 batches in a row"):

@@ -80,6 +80,7 @@ def with_urls(live):
     return live
 
 
+@pytest.mark.slow
 def test_a_certificate_given_without_the_images_asks_for_a_new_check(with_urls, server):
     with pytest.MonkeyPatch.context() as patch:  # As release 0.1.0 did.
         patch.setattr(model_judge, "unsent_image", lambda *_: None)
@@ -111,6 +112,7 @@ def test_a_program_may_fetch_its_own_images(with_urls):
     with_urls.run("check", code=0)
 
 
+@pytest.mark.slow
 def test_a_certificate_given_on_cut_prompts_is_void_at_the_next_run(live, server):
     live.prompt.write_text(live.prompt.read_text() + "Be fair. " * 2000)
     server.usage = (2050, 20)

@@ -54,6 +54,7 @@ def test_where_an_outage_starts(judge, fake_judge, calls, unanswered, cached):
     assert judge().saved(items(calls)) == cached
 
 
+@pytest.mark.slow
 def test_an_outage_late_in_a_long_run_keeps_what_came_before(judge, fake_judge):
     fake_judge.answer = lambda asked: "pass" if len(fake_judge.asked) <= 300 else None
     with raises(UNFINISHED, "180 of the last 200 calls"):

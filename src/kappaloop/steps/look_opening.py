@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from itertools import count as numbers
 from pathlib import Path
 
+from kappaloop import judges
 from kappaloop.errors import Refused
+from kappaloop.judges.judge_run import JudgeRun
 from kappaloop.loop.answers import kept
 from kappaloop.loop.drawn.counting import Tally
 from kappaloop.loop.drawn.model import DrawnLook, PoolSummary
@@ -32,8 +34,8 @@ from kappaloop.session.hints import how_to_improve
 from kappaloop.session.judging import adopt_judge, consult
 from kappaloop.session.pool import PoolItems, input_length, read_pool
 from kappaloop.session.pool_verdicts import pool_run
-from kappaloop.session.results import LookCost
-from kappaloop.session.step import Step
+from kappaloop.session.results import Estimated, LookCost, Usage
+from kappaloop.session.step import DryRun, Step
 from kappaloop.stats.look_plan import LookPlan, Terms
 from kappaloop.stats.sequential import Forecast
 from kappaloop.steps.look_counting import hand_out, put_aside
@@ -60,6 +62,8 @@ def open_on_pool(step: Step, request: PoolRequest, *, anyway: bool) -> None:
             _require_chance(step, expected, anyway, shown=step.options.dry_run)
     elif step.options.dry_run:
         _require_chance(step, forecast_of(_plan(step, pool, known, terms)[1]), anyway)
+    if step.options.batch:
+        _fill_by_batch(step, pool, run)
     judged, plan = _plan(step, pool, consult(step, pool.items, run), terms)
     forecast = forecast_of(plan)
     _require_chance(step, forecast, anyway)
@@ -95,6 +99,15 @@ def open_on_pool(step: Step, request: PoolRequest, *, anyway: bool) -> None:
             same_verdicts=step.options.same_verdicts,
         ),
     )
+
+
+def _fill_by_batch(step: Step, pool: PoolItems, run: JudgeRun) -> None:
+    """Nothing is recorded until every verdict is in, so the look does not count before then."""
+    options, fill = step.options, judges.batches.fill
+    if options.dry_run:
+        step.findings.append(Estimated(estimate=Usage.of(fill.foresee(run, pool.items))))
+        raise DryRun
+    step.notes += fill.fill([(run, pool.items)], options.budget, options.wait)
 
 
 def _plan(
