@@ -279,9 +279,7 @@ def test_the_adjudicators_counts_reasons_and_flags(bench, serve, page):
     page.clock.run_for(5000)
     page.get_by_text("The raters all agree against 1 decision").wait_for()
     press(page, "l"), press(page, "Enter")
-    assert "Overrides the raters" in page.inner_text("#flag"), (
-        page.inner_text("body") + server.stderr
-    )
+    assert "Overrides the raters" in page.inner_text("#flag"), page.inner_text("body")
     press(page, "w")
     assert labels(bench, "adjudicated.csv") == []
 

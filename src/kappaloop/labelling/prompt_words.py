@@ -30,7 +30,7 @@ def question_text(dimension: Dimension) -> str:
 
 
 def require_rubric(dimension: Dimension) -> None:
-    if _unwritten(dimension):
+    if dimension.prompt and dimension.prompt.unwritten:
         problem = (
             "the rubric is still the template that `init` wrote, so raters would have nothing to "
             "go by. Under `# Rubric`, say what earns each label."
@@ -38,17 +38,8 @@ def require_rubric(dimension: Dimension) -> None:
         raise InputError.at(dimension.root / str(dimension.config.judge.prompt), None, problem)
 
 
-def _unwritten(dimension: Dimension) -> bool:
-    """Whether the rubric is the template, with nothing said about any label."""
-    text = dimension.prompt.sections["rubric"] if dimension.prompt else ""
-    template = {"", UNWRITTEN_RUBRIC, *(f"- {label}:" for label in dimension.scale.labels)}
-    lines = {line.strip() for line in text.splitlines()}
-    empty = all(re.fullmatch(r"- \S+:", line) for line in lines - template)
-    return empty and UNWRITTEN_RUBRIC in lines
-
-
 def _section(dimension: Dimension, name: str) -> str:
-    if dimension.prompt is None or _unwritten(dimension):
+    if dimension.prompt is None or dimension.prompt.unwritten:
         return ""
     return _WRAPPED.sub(" ", dimension.prompt.sections[name]).removeprefix(UNWRITTEN_RUBRIC).strip()
 

@@ -38,6 +38,13 @@ class Prompt:
         return found
 
     @property
+    def unwritten(self) -> bool:
+        """Whether the rubric is the template, with nothing said about any label."""
+        lines = {line.strip() for line in self.sections["rubric"].splitlines()}
+        empty = all(re.fullmatch("(- .+:)?", line) for line in lines - {UNWRITTEN_RUBRIC})
+        return empty and UNWRITTEN_RUBRIC in lines
+
+    @property
     def sections(self) -> dict[str, str]:
         """Each section's text without its heading. Text above the first heading is task."""
         lines: dict[str, list[str]] = {name: [] for name in SECTIONS}
