@@ -32,3 +32,46 @@ def test_the_terminal_the_report_and_sheets_show_turns(bench, tmp_path, shape):
     ):
         assert re.search(TURNS, " ".join(text.split()))
         assert "tool_call" not in text and "tool_use" not in text
+
+
+def shown(nodes):
+    """The text and the tags of a field's markup."""
+    text, tags = "", set()
+    for node in nodes:
+        inner, own = (node, ()) if isinstance(node, str) else shown(node[1:])
+        text, tags = text + inner, tags | {*own} | ({node[0]} if own != () else set())
+    return text, tags
+
+
+def test_markdown_and_chats_hide_nothing_from_a_rater(bench, unlabelled, visit):
+    said = {"role": "user", "content": "hello"}
+    hiding = [
+        "<!-- needle -->",
+        '<span style="display:none">needle</span>',
+        "[a link](https://needle.example)",
+        '![an image](a.png "needle")',
+        "[needle]: https://unused.example",
+        "| a |\n|---|\n| b | needle |",
+        "```sh needle\nls\n```",
+        "2*3*needle and &#110;eedle",
+        "*a **b " * 600 + "needle" + " b** a*" * 600,
+        [{**said, "content": [{"type": "needle", "function": {}}]}],
+        [{**said, "extra": "needle"}],
+        [{**said, "content": [{"type": "image_url", "image_url": {"url": "needle"}}]}],
+        {"messages": [said], "tools": [{"name": "needle"}]},
+        '[{"role": "user", "content": "needle", "content": "hello"}]',
+        [{"role": "assistant", "tool_calls": [{"function": {"arguments": "{needle"}}]}],
+    ]
+    unlabelled(len(hiding) + 1)
+    texts = [*hiding, chats.anthropic("needle")]
+    bench.write_items([{**i, "text": text} for i, text in zip(bench.items(), texts, strict=True)])
+    (ann,) = visit("ann")
+    seen = set()
+    while ann.card:
+        text, tags = shown(ann.card["fields"][0]["markup"])
+        assert "needle" in text, ann.card["fields"][0]["text"]
+        seen |= tags
+        ann.act("answer", "yes")
+    assert ann.screen["done"] == len(texts)
+    assert {"table", "pre", "strong", "turn", "part-call", "part-result"} <= seen
+    assert seen.isdisjoint({"a", "img", "span"})

@@ -143,7 +143,7 @@ class _Reader:
             for part in self.content(_take(block, str | list, "thinking", "summary")):
                 yield Part("reasoning", "reasoning", part.text) if part.kind == "text" else part
             yield from _rest(block)
-        elif kind in _CALLS or isinstance(block.get("function"), dict):
+        elif kind in _CALLS or (not kind and isinstance(block.get("function"), dict)):
             yield from self._call(block)
         elif kind in _RESULTS:
             yield from self._result(block)

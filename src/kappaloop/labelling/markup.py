@@ -6,6 +6,7 @@ something. So does a whole text whose tree would lack any of its letters or digi
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -18,6 +19,8 @@ Node = Any
 
 MAX_CHARS = 100_000
 """Longer text is shown as it is, since parsing it would keep every rater waiting."""
+_MAX_DEPTH = 20
+"""Of emphasis within emphasis, which the parser does not limit."""
 # Without `newline`, a paragraph keeps its lines and their indents. Without `text_join`, an escape
 # keeps its backslash, which a formula or a path needs.
 _LITERAL = ("link", "image", "autolink", "reference", "entity", "newline", "text_join")
@@ -27,8 +30,8 @@ _NOT_WORD = re.compile(r"[\W_]+")
 
 
 def markup(text: str) -> list[Node]:
-    if len(text) <= MAX_CHARS:
-        nodes = _tree(_PARSER.parse(text))
+    if len(text) <= MAX_CHARS and _depth(tokens := _PARSER.parse(text)) <= _MAX_DEPTH:
+        nodes = _tree(tokens)
         if _NOT_WORD.sub("", "".join(_texts(nodes))) == _NOT_WORD.sub("", text):
             return nodes
     return [["p", text]]
@@ -50,6 +53,11 @@ def _part(part: Part) -> Node:
     """What a program wrote or was sent is not Markdown."""
     body = markup(part.text) if part.kind in ("text", "reasoning") else verbatim(part.text)
     return [f"part-{part.kind}", *([["small", part.title]] if part.title else []), *body]
+
+
+def _depth(tokens: Sequence[Token]) -> int:
+    inline = (child.nesting for token in tokens for child in token.children or ())
+    return max(accumulate(inline), default=0)
 
 
 def _tree(tokens: Sequence[Token]) -> list[Node]:
