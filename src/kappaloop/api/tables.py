@@ -7,6 +7,7 @@ from typing import Any
 
 from kappaloop.errors import InputError
 from kappaloop.exchange.formats.model import Options
+from kappaloop.exchange.formats.scores import parse_range
 from kappaloop.files.cells import spell
 from kappaloop.files.frames import Record, frame_records
 
@@ -46,6 +47,7 @@ class Tables:
         no_judge: bool,
         sheet: Names,
         mapping: Mapping[Any, object] | None,
+        score: str | Sequence[float] | None,
     ) -> Options:
         scale = labels.split(",") if isinstance(labels, str) else () if labels is None else labels
         spelled = {spell(label): spell(to) for label, to in (mapping or {}).items()}
@@ -65,6 +67,7 @@ class Tables:
             sheet=_listed(sheet),
             map=spelled,
             frames=self._frames,
+            score=parse_range(score),
         )
 
 

@@ -106,13 +106,14 @@ class Workspace:
         no_judge: bool = False,
         sheet: Names = None,
         map: Mapping[Any, object] | None = None,
+        score: str | Sequence[float] | None = None,
     ) -> Measurement:
         """Measure a judge against gold, from one file or two. It needs no workspace."""
         given = api.tables.Tables(self.root, self._input)
         path, judged = given.path(file), given.optional(verdicts)
         options = given.options(
             *(id, gold, rater, judge, dimension, labels, encoding, source),
-            *(group, no_judge, sheet, map),
+            *(group, no_judge, sheet, map, score),
         )
         return exchange.agree.agree(path, judged, options, weights)
 
@@ -137,6 +138,7 @@ class Workspace:
         single_rater: str | None = None,
         force: bool = False,
         dry_run: bool = False,
+        score: str | Sequence[float] | None = None,
     ) -> exchange.importing.run.Import:
         """Bring in labels and verdicts, or raters' sheets. It starts a workspace if need be.
 
@@ -146,7 +148,7 @@ class Workspace:
         paths, fields = [given.path(file) for file in files], given.optional(items)
         options = given.options(
             *(id, gold, rater, judge, dimension, labels, encoding, source),
-            *(group, no_judge, sheet, map),
+            *(group, no_judge, sheet, map, score),
         )
         request = exchange.importing.sources.Request(
             paths, options, fields, sample, weights, single_rater, force, dry_run

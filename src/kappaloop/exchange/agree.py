@@ -9,7 +9,7 @@ from pydantic import Field
 
 from kappaloop import exchange
 from kappaloop.errors import InputError, Refused
-from kappaloop.exchange.agreement import measure_paired, named_weights, pairs_of
+from kappaloop.exchange.agreement import measure_paired, named_weights, pairs_of, with_cuts
 from kappaloop.exchange.formats.files import read_files
 from kappaloop.exchange.formats.model import Imported, Options
 from kappaloop.exchange.formats.pairing import Paired, pair
@@ -106,7 +106,7 @@ def _measure(gold: Path, verdicts: Path | None, options: Options, weights: str |
             "`kappaloop confirm` may measure. `kappaloop status` says what is due."
         )
     labels = options.labels or (own.config.labels if own else ())
-    paired = pair(found, labels, ordered=weighting != "none", exclude=hidden)
+    paired = pair(found, labels, ordered=weighting != "none", exclude=hidden, score=options.score)
     declared = own and weights is None and paired.labels == own.config.labels
     costs = own.config.weights if own and declared else weighting
     policy = Policy.model_validate({"labels": paired.labels, "weights": costs})
@@ -118,6 +118,9 @@ def _measure(gold: Path, verdicts: Path | None, options: Options, weights: str |
         paired = own.described(paired)
     elif paired.excluded:
         notes.append("If these are other items with the same ids, move the file out of it.")
+    if options.score:
+        paired, fitted = with_cuts(paired, policy, options.score)
+        notes += fitted
     measurement = measure_paired(paired, policy, SETTLE_OWN if own else SETTLE, notes)
     agreed = Agreed(**dict(measurement), read=found.read, workspace=root if own else None)
     return _Measured(agreed, paired, policy)

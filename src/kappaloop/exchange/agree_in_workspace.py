@@ -58,7 +58,9 @@ class EnclosingWorkspace:
             verdicts = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
         if options.encoding == Options.encoding:
             options = replace(options, encoding=self.workspace.dimension(names[0]).config.encoding)
-        return verdicts, replace(options, dimension=names)
+        recorded = verdicts and verdicts.resolve() == self._recorded(names[0])
+        score = self.workspace.dimension(names[0]).config.judge.score if recorded else None
+        return verdicts, replace(options, dimension=names, score=options.score or score)
 
     def _recorded(self, name: str) -> Path | None:
         path = self.workspace.judge(name).own_file(self.folder)

@@ -1,20 +1,26 @@
 """Measure labels and verdicts that came from files or from Python, and not from a step."""
 
+import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from kappaloop.errors import InputError, Refused
 from kappaloop.exchange.formats.coding import Ints
+from kappaloop.exchange.formats.model import Range
 from kappaloop.exchange.formats.names import flags
 from kappaloop.exchange.formats.pairing import Paired
+from kappaloop.exchange.formats.scores import offer
 from kappaloop.files.cells import fold
+from kappaloop.files.numbers import numeric
 from kappaloop.files.tables import listed
 from kappaloop.loop.gate import farthest, measure_pairs
 from kappaloop.loop.measurement import Measurement, RaterAgreement
 from kappaloop.loop.policy import SHARED_ITEMS, Policy
 from kappaloop.loop.raters import many_raters, rater_conditions, two_raters
 from kappaloop.loop.rows import MODEL_RATER, link
+from kappaloop.loop.scoring import Scoring, cross_validated
 from kappaloop.loop.wording import count, figure, listing
 from kappaloop.stats.agreement import confusion
 from kappaloop.stats.pairs import Pairs
@@ -59,6 +65,23 @@ def pairs_of(paired: Paired, policy: Policy) -> Pairs:
     return Pairs(
         paired.gold, judge, len(policy.labels), _groups(paired), paired.content, paired.weight
     )
+
+
+def with_cuts(paired: Paired, policy: Policy, score: Range) -> tuple[Paired, list[str]]:
+    """Each score's label under cuts that were fitted without it, and a note that says so."""
+    if paired.scores is None or paired.ties or not paired.imported.judged:
+        return paired, []
+    # Folds follow the ids, so the order of the rows cannot choose them.
+    own = np.array([zlib.crc32(id_.encode(errors="replace")) for id_ in paired.ids])
+    if (linked := _groups(paired)) is None:
+        linked = np.arange(len(own)) if paired.content is None else paired.content
+    lowest = np.full(linked.max() + 1, own.max())
+    np.minimum.at(lowest, linked, own)
+    weight = np.ones(len(own)) if paired.weight is None else paired.weight
+    gold = Pairs(paired.gold, paired.gold, len(policy.labels), lowest[linked], linked, weight)
+    fitted, verdict = cross_validated(Scoring(policy, score), gold, paired.scores)
+    note = "κ is cross-validated: each score met cuts that were fitted on other items."
+    return replace(paired, verdict=verdict), [" ".join([*fitted.describe(policy.labels), note])]
 
 
 def _raters_alone(
@@ -130,6 +153,9 @@ def _notes(paired: Paired, humans: RaterAgreement | None) -> list[str]:
     if paired.strays:
         strays = listing(f"{text[:40]!r} ({n:,})" for text, n in paired.strays.items())
         notes.append(f"Verdicts that are not on the scale count as unanswered: {strays}.")
+        said = (text for run in paired.imported.verdicts.runs for text in run.labels)
+        if paired.scores is None and any(numeric(text) is not None for text in paired.strays):
+            notes[-1] = f"{notes[-1]} {offer(said)}".strip()
     if (related := paired.imported.related) and paired.group is None:
         notes.append(f"{related}: add {flags('--group', [related.field])}.")
     if paired.extra_verdicts:

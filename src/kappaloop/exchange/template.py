@@ -47,6 +47,7 @@ verdicts = {verdicts}
 # threshold = 0.6  # on the holdout, κ's lower bound must reach it
 # min_items = 50  # the fewest independent holdout items
 # min_agreement = 0.8
+# min_coverage = 0.5  # lets the judge hand the items that it is least sure of to people
 # holdout_share = 0.5  # small gold: 1 for an untuned judge's only look, 0 for a drawn look
 
 [humans]

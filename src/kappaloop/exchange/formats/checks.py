@@ -7,7 +7,8 @@ import numpy as np
 
 from kappaloop.errors import InputError
 from kappaloop.exchange.formats.coding import IdIndex, Ints, coded, end_to_end, once, row_at
-from kappaloop.exchange.formats.model import Imported, Run, distinct
+from kappaloop.exchange.formats.model import Imported, Range, Run, distinct
+from kappaloop.exchange.formats.scores import in_range, offer
 from kappaloop.exchange.formats.spellings import map_flags
 from kappaloop.files.cells import fold, listed
 from kappaloop.workspace.scale import Scale
@@ -44,10 +45,13 @@ def coded_ratings(
 
 
 def coded_verdicts(
-    runs: list[Run], index: IdIndex, scale: Scale, found: Imported
+    runs: list[Run], index: IdIndex, scale: Scale, found: Imported, score: Range | None = None
 ) -> tuple[Ints, Ints, Counter[str]]:
-    """Each verdict's item and label, -1 for none; and the verdicts that are not on the scale."""
-    item, codes = index.of(runs), _label_codes(runs, scale)
+    """Each verdict's item and label, -1 for none; and the verdicts that are not on the scale.
+
+    With `score`, a verdict's code is its place in `distinct_scores`.
+    """
+    item, codes = index.of(runs), _score_codes(runs, score) if score else _label_codes(runs, scale)
     joined = item >= 0
     off = np.flatnonzero(joined & (codes < 0))
     values = list(chain(*(run.labels for run in runs))) if len(off) else []
@@ -56,7 +60,12 @@ def coded_verdicts(
         run, row = row_at(runs, next(i for i in off.tolist() if values[i]))
         problem = (
             f"{strays.total():,} of {joined.sum():,} verdicts, such as {run.labels[row][:40]!r}, "
-            f"are not among {listed(scale.labels)}. {_way_on(strays, scale, run, found)}"
+        )
+        problem += (
+            f"are not scores from {score[0]:g} to {score[1]:g}. Correct --score, or name the "
+            "column of scores with --judge."
+            if score
+            else f"are not among {listed(scale.labels)}. {_way_on(strays, scale, run, found)}"
         )
         raise InputError.at(run.path, run.lines[row], problem)
     # An extra row is ignored, so it gets a key that no other row has.
@@ -67,6 +76,8 @@ def coded_verdicts(
 
 def _way_on(strays: Counter[str], scale: Scale, run: Run, found: Imported) -> str:
     usual = [text for text, n in strays.items() if n * 20 > strays.total()]
+    if scores := offer(run.labels):
+        return f"{scores} If not, this is the wrong column (--judge) or scale (--labels)."
     if mapping := map_flags(usual, scale.labels):
         return f"If they mean the same, add {mapping}."
     advice = (
@@ -89,4 +100,18 @@ def _label_codes(runs: list[Run], scale: Scale) -> Ints:
     places = dict(zip(scale.labels, count()))
     values = set().union(*(run.labels for run in runs))
     codes = {value: places.get(scale.match(value) or "", -1) for value in values}
+    return end_to_end([coded(run.labels, codes, len(run.ids)) for run in runs])
+
+
+def distinct_scores(runs: list[Run], score: Range) -> list[float]:
+    return sorted({own for own in _scores(runs, score).values() if own is not None})
+
+
+def _scores(runs: list[Run], score: Range) -> dict[str, float | None]:
+    return {text: in_range(text, score) for text in set().union(*(run.labels for run in runs))}
+
+
+def _score_codes(runs: list[Run], score: Range) -> Ints:
+    places: dict[float | None, int] = dict(zip(distinct_scores(runs, score), count()))
+    codes = {text: places.get(own, -1) for text, own in _scores(runs, score).items()}
     return end_to_end([coded(run.labels, codes, len(run.ids)) for run in runs])

@@ -7,7 +7,7 @@ from kappaloop.errors import InputError
 from kappaloop.exchange.formats.input_file import GridFile, InputFile, open_input
 from kappaloop.exchange.formats.layout import Header, Role
 from kappaloop.exchange.formats.model import Imported, Mark, Marks, Options, Run, distinct
-from kappaloop.exchange.formats.names import key
+from kappaloop.exchange.formats.names import SCORES, key
 from kappaloop.exchange.formats.plain_table import read_table
 from kappaloop.exchange.formats.spellings import mapped, respell
 from kappaloop.exchange.formats.tool_export import read_export
@@ -146,6 +146,8 @@ def _check_holds(part: Imported, file: InputFile, role: Role, export: bool, judg
             raise InputError.at(file.path, None, problem)
         raise Header(file.path, file.line, file.header).error(
             "no column is the judge's verdict. Name it with --judge, or name a file of verdicts."
+            + " If it gives scores, add --score LOW,HIGH."
+            * (not SCORES.isdisjoint(map(key, file.header)))
         )
 
 
@@ -160,6 +162,7 @@ def _merge(found: Imported, part: Imported) -> None:
     found.left_out += part.left_out
     found.used |= part.used
     found.apart |= part.apart
+    found.confidences |= part.confidences
     found.group = found.group or part.group
     found.related = found.related or part.related
     found.made_ids = found.made_ids or part.made_ids

@@ -138,6 +138,8 @@ def _verdicts(header: Header, layout: Layout, role: Role, options: Options) -> l
         return found
     taken = {key(name) for name in (*options.gold, *options.rater)}
     advice = "Name one with --judge."
+    if options.score and (column := _scores(header, role, options, taken)):
+        return [LabelColumn(column)]
     if column := header.one(names.JUDGE - taken, "the judge's verdict", advice):
         return [LabelColumn(column)]
     if role == "verdicts" and (found := _bare(header, options)):
@@ -148,6 +150,17 @@ def _verdicts(header: Header, layout: Layout, role: Role, options: Options) -> l
     if role == "verdicts" and not found:
         raise header.error("no column is the judge's verdict. Name it with --judge.")
     return found
+
+
+def _scores(header: Header, role: Role, options: Options, taken: set[str]) -> str | None:
+    """Beside a judge's column, and with no other for the labels, a plain `score` is people's."""
+    what, advice = "the judge's score", "Name one with --judge."
+    if column := header.one(names.JUDGE_SCORES - taken, what, advice):
+        return column
+    rated = options.gold or options.rater or header.all(names.GOLD | {"label"})
+    if role == "verdicts" or rated or not header.all(names.JUDGE):
+        return header.one(names.SCORES - taken, what, advice)
+    return None
 
 
 def _plain_label(header: Header, taken: Collection[str], advice: str) -> str | None:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 MODEL = "model:"
 Column = list[str] | str
 """A value for each row, or one value for them all."""
+Range = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Options:
     """Labels as the files spell them, and the label that each stands for."""
     frames: Mapping[Path, list[dict[str, Any]]] = field(default_factory=dict)
     """The rows of data frames, by the paths that stand for them."""
+    score: Range | None = None
+    """The verdicts are scores in this range."""
 
 
 class Mark(NamedTuple):
@@ -151,6 +154,8 @@ class Imported:
     verdicts: Marks = field(default_factory=Marks)
     traits: dict[str, Run] = field(default_factory=dict)
     """Each item's `weight`, `group` and `content` (equal for copies), where the file has them."""
+    confidences: dict[tuple[Path, int], str] = field(default_factory=dict)
+    """By the place of a verdict, the confidence that stands beside it."""
     read: list[str] = field(default_factory=list)
     """A sentence for each file: what it was taken for."""
     left_out: Counter[str] = field(default_factory=Counter)

@@ -36,6 +36,9 @@ JUDGE = _names("judge llm llm_judge model ai predicted", _LABEL) | {
 }
 LABELS = frozenset({"label", "rating", "score", "grade"})
 """Whose labels these are depends on the file that they are in."""
+JUDGE_SCORES = _names("judge llm llm_judge model ai predicted", "score probability")
+SCORES = frozenset({"score", "probability", "prob"})
+CONFIDENCES = _names("judge llm", "confidence") | {"confidence"}
 REFERENCE = "ground_truth"
 """As often the reference answer to the question as a label."""
 OWN_EXPORT = ["id", "dimension", "gold", "verdict", "ratings", "explanation"]

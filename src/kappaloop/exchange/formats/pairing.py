@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kappaloop.errors import InputError
-from kappaloop.exchange.formats.checks import coded_ratings, coded_verdicts
+from kappaloop.exchange.formats.checks import coded_ratings, coded_verdicts, distinct_scores
 from kappaloop.exchange.formats.coding import IdIndex, Ints
 from kappaloop.exchange.formats.inference import doubt, infer_scale
 from kappaloop.exchange.formats.item_traits import item_traits
-from kappaloop.exchange.formats.model import Imported, Marks, Run
+from kappaloop.exchange.formats.model import Imported, Marks, Range, Run
+from kappaloop.exchange.formats.scores import by_score, order_note
 from kappaloop.files.tables import listed
 from kappaloop.loop.rows import is_majority
 from kappaloop.workspace.scale import Scale
@@ -47,6 +48,8 @@ class Paired:
     extra_verdicts: int
     excluded: int
     imported: Imported
+    scores: NDArray[np.float64] | None = None
+    """NaN for unanswered. Until cuts are fitted, `verdict` then tells only which are answered."""
 
     @property
     def ties(self) -> list[str]:
@@ -76,6 +79,7 @@ def pair(
     *,
     ordered: bool = False,
     exclude: Collection[str] = (),
+    score: Range | None = None,
 ) -> Paired:
     """`ordered`: weights will be used. `exclude`: ids to leave out, of messages too."""
     name = _only_dimension(found)
@@ -89,7 +93,14 @@ def pair(
         scale = Scale(labels)
     else:
         used = set().union(*(run.labels for run in ratings + settled))
-        scale = infer_scale(used, _tally(judged, used), ordered)
+        scale = infer_scale(used, Counter() if score else _tally(judged, used), ordered)
+        if score:
+            rated = (
+                each for run in ratings + settled for each in zip(run.ids, run.labels, strict=True)
+            )
+            said = {i: own for run in judged for i, own in zip(run.ids, run.labels, strict=True)}
+            scale = by_score(scale, rated, said)
+            found.caution(order_note(scale.labels))
         for text in doubt(scale.labels):
             found.caution(text)
     index = IdIndex([run.ids for run in ratings + settled])
@@ -99,11 +110,12 @@ def pair(
     gold[final_item] = final
     verdict, strays, extra = np.full(len(index.ids), -1), dict[str, int](), 0
     if found.judged:
-        verdict, strays, extra = _verdicts(judged, index, scale, found, name)
+        verdict, strays, extra = _verdicts(judged, index, scale, found, name, score)
+    scores = np.array([*distinct_scores(judged, score), np.nan])[verdict] if score else None
     weight, group, content = item_traits(found.traits, index)
     return Paired(
         *(name, scale.labels, bool(labels), index.ids, gold, verdict, raters, item, by, label),
-        *(weight, group, content, strays, extra, len(excluded), found),
+        *(weight, group, content, strays, extra, len(excluded), found, scores),
     )
 
 
@@ -145,7 +157,7 @@ def _majority(item: Ints, label: Ints, size: int, k: int) -> Ints:
 
 
 def _verdicts(
-    runs: list[Run], index: IdIndex, scale: Scale, found: Imported, name: str
+    runs: list[Run], index: IdIndex, scale: Scale, found: Imported, name: str, score: Range | None
 ) -> tuple[Ints, dict[str, int], int]:
     if not found.verdicts:
         raise InputError(f"every verdict is for another dimension than {name!r}. Check the files.")
@@ -156,7 +168,7 @@ def _verdicts(
             "mean the same, name the two with --gold and --judge."
         )
         raise InputError.at(path, None, problem)
-    item, codes, strays = coded_verdicts(runs, index, scale, found)
+    item, codes, strays = coded_verdicts(runs, index, scale, found, score)
     joined = item >= 0
     verdict = np.full(len(index.ids), -2)
     verdict[item[joined]] = codes[joined]

@@ -35,6 +35,8 @@ def read_table(file: InputFile, role: Role, options: Options, details: bool) -> 
     sources = layout.ratings + layout.adjudications + layout.verdicts
     labels = [s.column for s in sources] + [n for n in (layout.rater, layout.dimension) if n]
     notes = [name for name in (layout.note, layout.explanation) if name]
+    sure = _confidence(header, layout, role) if details else None
+    notes += filter(None, [sure])
     spare = [name for name in header.names if name not in (layout.id, *labels, *notes)]
     if own_export or role == "verdicts":
         spare = [name for name in spare if name == layout.group]
@@ -72,6 +74,11 @@ def read_table(file: InputFile, role: Role, options: Options, details: bool) -> 
     found.apart[file.path] = _apart(layout, role, options)
     if options.id and header.find(options.id):
         found.used.add("--id")
+    if sure:
+        found.confidences = {(file.path, n): own for n, own in zip(lines, cells[sure], strict=True)}
+    unread = [n for n in spare if names.key(n) in names.SCORES]
+    if unread and role == "both" and not (layout.verdicts or options.no_judge):
+        found.caution(f"If {unread[0]!r} holds the judge's scores, add --score LOW,HIGH.")
     for source in layout.ratings:
         rated = run(source, layout.note, "rater")
         rated = replace(rated, raters=cells[layout.rater]) if layout.rater else rated
@@ -100,6 +107,13 @@ def read_table(file: InputFile, role: Role, options: Options, details: bool) -> 
             item = found.items.setdefault(id_, {})
             item |= {n: v for n, v in zip(fields, values, strict=True) if item.get(n) in (None, "")}
     return found
+
+
+def _confidence(header: Header, layout: Layout, role: Role) -> str | None:
+    """With a row for each rater, a plain `confidence` is the rater's."""
+    theirs = {"confidence"} if layout.rater and role != "verdicts" else set()
+    found = header.all(names.CONFIDENCES - theirs)
+    return found[0] if len(found) == len(layout.verdicts) == 1 else None
 
 
 def _apart(layout: Layout, role: Role, options: Options) -> str:

@@ -11,6 +11,8 @@ from kappaloop.exchange.agreement import named_weights
 from kappaloop.exchange.formats import names
 from kappaloop.exchange.formats.fields import related
 from kappaloop.exchange.formats.inference import doubt, infer_scale
+from kappaloop.exchange.formats.model import Range
+from kappaloop.exchange.formats.scores import by_score, order_note
 from kappaloop.exchange.importing.edits import Edits
 from kappaloop.exchange.importing.items import Items
 from kappaloop.exchange.importing.sources import Part, Request
@@ -28,9 +30,13 @@ def new_config(
     if request.options.labels:
         scale = Scale(request.options.labels)
     else:
-        judged = Counter(mark.label for mark in part.verdicts)
+        judged = Counter(mark.label for mark in part.verdicts if not request.options.score)
         scale = infer_scale({mark.label for mark in marks}, judged, weights != "none")
         edits.notes += doubt(scale.labels)
+        if request.options.score:
+            said = {mark.id: mark.label for mark in part.verdicts}
+            scale = by_score(scale, ((mark.id, mark.label) for mark in marks), said)
+            edits.notes.append(f"{name}: {order_note(scale.labels)}")
     ids = list(dict.fromkeys(mark.id for mark in marks))
     inputs = items.inputs(ids)
     # With no verdicts there is no prompt yet either, so the user gets one to fill in.
@@ -43,6 +49,8 @@ def new_config(
         name, scale.labels, weights=weights, model=model, inputs=inputs, prompt_id=prompt_id
     )
     document = tomlkit.parse(text)
+    if request.options.score:
+        _set_score(document, request.options.score)
     records = [items.now.get(id_, {}) for id_ in ids]
     fields = dict.fromkeys(field for record in records for field in record)
     if group := group or next((own for own in sorted(fields) if names.key(own) == "group"), None):
@@ -59,6 +67,27 @@ def new_config(
         f"Check configs/{name}.toml: labels {listed(scale.labels)}; {seen}; model {model!r}."
     )
     return Config.model_validate(tomllib.loads(text))
+
+
+def with_score(edits: Edits, name: str, config: Config, score: Range, measured: bool) -> Config:
+    """--score on a dimension that exists. It may be set until the judge has been measured."""
+    if config.judge.score == score:
+        return config
+    file = f"configs/{name}.toml"
+    if measured or config.judge.score:
+        raise Refused(
+            f"{file} does not read scores from {score[0]:g} to {score[1]:g}. Set `score` under "
+            "[judge] there, or leave --score out."
+        )
+    document = tomlkit.parse(read_text(edits.root / file))
+    _set_score(document, score)
+    edits.files[file] = tomlkit.dumps(document).encode()
+    return Config.model_validate(document.unwrap())
+
+
+def _set_score(document: tomlkit.TOMLDocument, score: Range) -> None:
+    ends = [int(end) if end.is_integer() else end for end in score]
+    document.setdefault("judge", tomlkit.table())["score"] = ends
 
 
 def _model(part: Part) -> str:

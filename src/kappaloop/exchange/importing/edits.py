@@ -33,8 +33,12 @@ class Table:
         if not self.path.exists():
             return held
         by_rater = "rater" in self.header
-        rows = read_rows(self.path, ("id", "label"), ("dimension", "rater"), encoding=self.encoding)
-        for line, (id_, label, dimension, rater) in rows:
+        scored = "label" not in self.header
+        columns = ["id", "label", "dimension", "rater", *["score"] * scored]
+        required = 1 if scored else 2
+        rows = read_rows(self.path, columns[:required], columns[required:], encoding=self.encoding)
+        for line, (id_, label, dimension, rater, *score) in rows:
+            label = "".join(score) or label
             if dimension.casefold() in ("", name.casefold()) and line not in without:
                 key = id_, rater.casefold() if by_rater else ""
                 first, lines = held.get(key, ("", []))

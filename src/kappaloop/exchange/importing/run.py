@@ -20,6 +20,7 @@ from kappaloop.session.hints import hint
 from kappaloop.session.samples import label_command
 from kappaloop.session.step import Step
 from kappaloop.session.workspace_files import WorkspaceFiles
+from kappaloop.workspace.config import read_config
 from kappaloop.workspace.dimension import dimension_names
 from kappaloop.workspace.killed_import import JOURNAL, take_back_killed_import
 
@@ -49,7 +50,7 @@ def run_import(root: Path, request: Request) -> Import:
     request = _checked(request)
     take_back_killed_import(root)
     known = dimension_names(root)
-    found, batches = read_sources(request, known)
+    found, batches = read_sources(_as_configured(root, request, known), known)
     # A refusal must leave an empty folder empty, and the locks are files.
     plan = Plan(root, request, found).make(batches) if request.dry_run or not known else None
     with ExitStack() as locks:
@@ -81,6 +82,16 @@ def run_import(root: Path, request: Request) -> Import:
         advice=advice,
         next=command,
     )
+
+
+def _as_configured(root: Path, request: Request, known: list[str]) -> Request:
+    """Where every dimension in question reads scores, their column is found without --score."""
+    asked = {name.casefold() for name in request.options.dimension}
+    names = [name for name in known if not asked or name.casefold() in asked]
+    scores = [read_config(root / "configs" / f"{name}.toml").judge.score for name in names]
+    if request.options.score or not (scores and all(scores)):
+        return request
+    return replace(request, options=replace(request.options, score=scores[0]))
 
 
 def _checked(request: Request) -> Request:

@@ -11,8 +11,7 @@ from kappaloop.loop.wording import count, listing
 from kappaloop.workspace.config import Config
 from kappaloop.workspace.gold import GOLD
 from kappaloop.workspace.scale import Scale
-
-HEADER = ("id", "label")
+from kappaloop.workspace.verdicts import AnswerReader
 
 
 def add_verdicts(
@@ -30,14 +29,13 @@ def add_verdicts(
         if marks:
             edits.notes.append(f"Left out: {count(len(marks), 'verdict')}; {name} {why}.")
         return set()
-    scale = Scale(config.labels)
-    table = edits.table(file, HEADER, config.encoding)
-    held, given = table.held(name, scale), _checked(edits, marks, scale, found)
+    table = _table(edits, file, config)
+    held, given = table.held(name, Scale(config.labels)), _checked(edits, marks, config, found)
     # Nothing below says where or how often the two differ. Given the labels as verdicts, that
     # would tell how the judge does on the holdout.
-    differ = any(key in held and not _same(scale, held[key][0], given[key]) for key in given)
+    differ = any(key in held and not _same(config, held[key][0], given[key]) for key in given)
     if differ and folder == GOLD:
-        _as_next_version(edits, name, config, given)
+        _as_next_version(edits, name, config, given, found)
         return {id_ for id_, _ in (*held, *given)}
     if differ and measured:
         raise Refused(
@@ -47,18 +45,35 @@ def add_verdicts(
     if differ:
         edits.altered.append(f"verdicts in {file}")
         table.removed.update(line for key in given if key in held for line in held[key][1])
-    _add(edits, table, name, [mark for key, mark in given.items() if differ or key not in held])
+    _add(
+        edits,
+        table,
+        name,
+        [mark for key, mark in given.items() if differ or key not in held],
+        found,
+    )
     return {id_ for id_, _ in (*held, *given)}
 
 
-def _same(scale: Scale, held: str, mark: Mark) -> bool:
-    return scale.match(held) == scale.match(mark.label)
+def _table(edits: Edits, file: str, config: Config) -> Table:
+    """A file may hold its scores in a column of either name, so only its ids are required."""
+    return edits.table(file, ("id",) if config.judge.score else ("id", "label"), config.encoding)
 
 
-def _checked(edits: Edits, marks: list[Mark], scale: Scale, found: Imported) -> dict[Key, Mark]:
-    coded_verdicts(*indexed(marks), scale, found)
+def _same(config: Config, held: str, mark: Mark) -> bool:
+    if held == mark.label:
+        return True
+    read = AnswerReader(Scale(config.labels), config.form).verdict
+    return read(held).text(config.form) == read(mark.label).text(config.form)
+
+
+def _checked(edits: Edits, marks: list[Mark], config: Config, found: Imported) -> dict[Key, Mark]:
+    scale = Scale(config.labels)
+    read = AnswerReader(scale, config.form).verdict
+    decided = [mark for mark in marks if not (config.judge.unsure and read(mark.label).deferred)]
+    coded_verdicts(*indexed(decided), scale, found, config.judge.score)
     given = one_each(marks, scale, rated=False)
-    strays = [mark for mark in given.values() if mark.label and not scale.match(mark.label)]
+    strays = [mark for mark in given.values() if read(mark.label).raw]
     if strays:
         edits.notes.append(
             f"Not on the scale, and so unanswered: {count(len(strays), 'verdict')} "
@@ -67,24 +82,29 @@ def _checked(edits: Edits, marks: list[Mark], scale: Scale, found: Imported) -> 
     return given
 
 
-def _add(edits: Edits, table: Table, name: str, marks: list[Mark]) -> None:
+def _add(edits: Edits, table: Table, name: str, marks: list[Mark], found: Imported) -> None:
+    column = "label" if "label" in table.header else "score"
     table.added += (
-        {"id": m.id, "label": m.label, "dimension": name, "explanation": m.note} for m in marks
+        {"id": m.id, column: m.label, "dimension": name, "explanation": m.note}
+        | {"confidence": found.confidences.get((m.path, m.line), "")}
+        for m in marks
     )
     edits.counts[name]["verdicts"] += len(marks)
 
 
-def _as_next_version(edits: Edits, name: str, config: Config, given: dict[Key, Mark]) -> None:
+def _as_next_version(
+    edits: Edits, name: str, config: Config, given: dict[Key, Mark], found: Imported
+) -> None:
     """Other answers are another judge's, so they get a file of their own."""
     scale = Scale(config.labels)
     for number in numbers(2):
         file = f"{GOLD}/verdicts/{name}-v{number}.csv"
-        table = edits.table(file, HEADER, config.encoding)
+        table = _table(edits, file, config)
         if not table.path.exists():
-            _add(edits, table, name, list(given.values()))
+            _add(edits, table, name, list(given.values()), found)
             break
         held = table.held(name, scale)
-        if all(key in held and _same(scale, held[key][0], given[key]) for key in given):
+        if all(key in held and _same(config, held[key][0], given[key]) for key in given):
             break
     edits.advice.append(
         f"{config.judge.verdicts} has verdicts for these items already, so the new ones "

@@ -36,13 +36,22 @@ def _read(span: Record, out: ExportReader) -> None:
         rater = first(user.get("email"), user.get("id"))
         out.rate(id_, mark.get("name"), rater, _label(mark, ""), mark.get("text"))
     for mark in objs(span.get("evaluations")):
-        out.judge(id_, mark.get("name"), "eval", _label(mark, ""), mark.get("explanation"))
+        out.judge(
+            id_,
+            mark.get("name"),
+            "eval",
+            _label(mark, ""),
+            mark.get("explanation"),
+            mark.get("score"),
+        )
     matches = filter(None, map(_COLUMN.fullmatch, span))
     for kind, name in dict.fromkeys(match.groups() for match in matches):
         stem = f"{kind}.{name}."
         label = _label(span, stem)
         if kind != "annotation":
-            out.judge(id_, name, kind, label, span.get(stem + "explanation"))
+            out.judge(
+                id_, name, kind, label, span.get(stem + "explanation"), span.get(stem + "score")
+            )
         elif label is not None:
             out.rate(id_, name, span.get(stem + "updated_by"), label, span.get(stem + "text"))
 

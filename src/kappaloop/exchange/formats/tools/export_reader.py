@@ -106,8 +106,20 @@ class ExportReader:
                 )
             self.ratings.append(self._mark(id_, name, spell_id(rater) or "unnamed", label, note))
 
-    def judge(self, id_: str, name: object, model: object, label: object, why: object = "") -> None:
-        """A label from a model or a program. Anything but one label is unanswered."""
+    def judge(
+        self,
+        id_: str,
+        name: object,
+        model: object,
+        label: object,
+        why: object = "",
+        score: object = None,
+    ) -> None:
+        """A label from a model or a program. Anything but one label is unanswered.
+
+        `score` is the number that the tool keeps beside the label, which --score reads instead.
+        """
+        label = first(score, label) if self.options.score else label
         source = MODEL + (spell(model) or "unnamed").removeprefix(MODEL)
         label = None if isinstance(label, dict | list) or label == _NO_ANSWER else label
         self.verdicts.append(self._mark(id_, name, source, label, why))

@@ -25,7 +25,12 @@ def _read(record: Record, out: ExportReader) -> None:
         out.rate(id_, name, rater, first(label, score), why)
     else:
         out.judge(
-            id_, name, first(record.get("identifier"), kind.lower()), first(label, score), why
+            id_,
+            name,
+            first(record.get("identifier"), kind.lower()),
+            first(label, score),
+            why,
+            score,
         )
 
 

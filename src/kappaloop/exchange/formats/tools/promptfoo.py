@@ -14,6 +14,7 @@ from kappaloop.exchange.formats.tools.export_reader import (
     objs,
 )
 from kappaloop.files.cells import spell
+from kappaloop.files.numbers import numeric
 from kappaloop.loop.model import fingerprint
 from kappaloop.workspace.grader_failures import is_grader_failure
 
@@ -136,7 +137,9 @@ def _judge(id_: str, name: str, parts: list[Record], test: Record, out: ExportRe
     label = None if None in labels else "fail" if "fail" in labels else "pass"
     graders = sorted({spell(_grader(obj(part.get("assertion")), test)) for part in parts})
     why = "\n".join(spell(part.get("reason")) for part in parts)
-    out.judge(id_, name, " + ".join(graders), label, why)
+    scores = [own for part in parts if (own := numeric(part.get("score"))) is not None]
+    lowest = min(scores) if label and len(scores) == len(parts) else None
+    out.judge(id_, name, " + ".join(graders), label, why, lowest)
     if len(parts) > 1:
         out.found.caution(
             f"Some tests have several assertions named {name[:60]!r}. The verdict is pass only if "
