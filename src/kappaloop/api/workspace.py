@@ -526,8 +526,18 @@ class Workspace:
         sample: str | None = None,
         overlap: int | str | None = None,
         queue: str | None = None,
+        again: bool = False,
     ) -> labelling.results.Labelling:
-        """Write one blind XLSX sheet a rater. The page is served by the command line alone."""
+        """Write one blind XLSX sheet a rater. The page is served by the command line alone.
+
+        `again` starts a round, in which raters who disagreed label afresh under a changed rubric.
+        """
+        if again:
+            start = labelling.rounds.start_rounds
+            dimensions = tuple(
+                start(self.root, dimensions, _listed(raters), sample or queue, overlap)
+            )
+            overlap = None
         work = labelling.labelling_session.LabellingSession(
             self.root, dimensions, _listed(raters), sample, overlap, queue=queue
         )
