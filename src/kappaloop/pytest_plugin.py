@@ -12,7 +12,7 @@ from typing import Any
 import pytest
 
 import kappaloop
-from kappaloop import production, report
+from kappaloop import production, report, session
 
 _NAME = "kappaloop"
 _ADVISORY = pytest.StashKey[str]()
@@ -78,7 +78,8 @@ def pytest_runtest_call(item: pytest.Item) -> None:
     if item.get_closest_marker(_NAME) is None:
         return
     dimensions, required = _marked(item)
-    found = _workspace(item.config).check(*dimensions).dimensions
+    checked = _workspace(item.config).check(*dimensions).dimensions
+    found = {name: session.status.gating(name, status) for name, status in checked.items()}
     reasons = report.page.printable(
         "; ".join(f"{name} may not gate: {s.reason}" for name, s in found.items() if not s.may_gate)
     )

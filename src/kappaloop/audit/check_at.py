@@ -9,7 +9,7 @@ from kappaloop.errors import BrokenRecord
 from kappaloop.loop.may_gate import holdout_opened, permission
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.standing import Certificate, Standing
-from kappaloop.loop.states import CERTIFIED, State
+from kappaloop.loop.states import CERTIFIED, PROMOTE, State
 from kappaloop.loop.wording import listing
 from kappaloop.record.chain import tips
 from kappaloop.record.entry import Entry
@@ -46,6 +46,9 @@ def _answer(record: Record, trail: Trail, day: date) -> Status:
         f"{last.at.date()} by {last.actor}.",
         *_during(record, trail, day, may_gate),
     ]
+    for entry in trail.entries:
+        if entry.step == PROMOTE and entry.at.date() == day:
+            notes.append(f"At {entry.at:%H:%M:%S} that day, {entry.summary}.")
     if len(_tips(trail, end)) > 1:
         notes.append("Two branches were apart on that day. This is the more cautious one's answer.")
     if may_gate and (later := _next_change(trail, end)):
@@ -111,6 +114,10 @@ def _during(record: Record, trail: Trail, day: date, final: bool) -> list[str]:
 
 def _next_change(trail: Trail, moment: datetime) -> Entry | None:
     """The next step that compared the files, if it found them changed."""
-    later = (e for e in trail.entries if e.at > moment and (e.measurement or e.step == "change"))
+    later = (
+        e
+        for e in trail.entries
+        if e.at > moment and (e.measurement or e.step in ("change", PROMOTE))
+    )
     found = next(later, None)
     return found if found and found.step == "change" else None

@@ -7,10 +7,12 @@ from kappaloop.audit.recompute import StoredEvidence
 from kappaloop.audit.succession import BranchHistory, Unearned, require
 from kappaloop.audit.waivers import require_waivers
 from kappaloop.errors import Refused
+from kappaloop.loop.borrowing import is_borrowed
 from kappaloop.loop.changes import compare
 from kappaloop.loop.looks import Look, Mark, answers_rewritten, history
 from kappaloop.loop.may_gate import CLOCK_SKEW
 from kappaloop.loop.measurement import Measurement
+from kappaloop.loop.names import is_challenger
 from kappaloop.loop.rows import HOLDOUT, SAMPLE, Row, keys_of, on, rater_counts
 from kappaloop.loop.samples import is_provisional, require_fresh, require_top_up
 from kappaloop.loop.sides import held_out, place
@@ -37,10 +39,11 @@ def require_look(
     require(not before.spent, "looks at a spent holdout")
     holdout = on(HOLDOUT, rows)
     sides, retired = objects.sides(str(after.sides)), objects.keys(before.retired)
-    unseen = held_out(sides, rows, retired)
+    gold = objects.rows(after.snapshot.rows) if after.snapshot else []
+    unseen = [*held_out(sides, gold, retired), *filter(is_borrowed, rows)]
     if found.passed:
         require(
-            holdout == on(HOLDOUT, place(sides, rows, retired, None)),
+            on(HOLDOUT, gold) == on(HOLDOUT, place(sides, gold, retired, None)),
             "measures other items than the split holds out",
         )
     mark = entry.mark if entry.mark else marks.get(entry.event(Confirmed).stands)
@@ -130,6 +133,11 @@ def require_sample(
         if entry.step == "top-up" and before.demotion:
             first = objects.rows(before.demotion.sample.rows)
             require_top_up("", first, rows, config.monitor.firm_items)
+        if extends := entry.event(Monitored).extends:
+            first = objects.rows(extends)
+            require(is_challenger(entry.dimension), "measures a sample for the second time")
+            require_top_up("", first, rows, len(first) + 1)
+            line.sampled -= keys_of(first)
         if not corpus:
             keys = keys_of(rows)
             require_fresh("", rows, (keys & keys_of(frozen)) | (keys & line.sampled))

@@ -7,13 +7,13 @@ the join follows from the two branches alone, and an audit works it out again.
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from kappaloop.audit.trails import select_trails
+from kappaloop.audit.trails import with_challengers
 from kappaloop.errors import BrokenRecord
 from kappaloop.loop.drawn.model import furthest
 from kappaloop.loop.model import canonical
 from kappaloop.loop.rows import keys_of
 from kappaloop.loop.standing import Spent, Standing
-from kappaloop.loop.states import CERTIFIED, MOVING_STEPS, WATCHED, State
+from kappaloop.loop.states import CERTIFIED, MOVING_STEPS, PROMOTE, WATCHED, State
 from kappaloop.loop.versions import RULES
 from kappaloop.loop.waivers import latest
 from kappaloop.loop.wording import count
@@ -22,8 +22,10 @@ from kappaloop.record.entry import Entry, actor, seal
 from kappaloop.record.events import Joined
 from kappaloop.record.objects import Objects
 from kappaloop.record.trail import Diverged, Trail
-from kappaloop.session.results import Event, Result
+from kappaloop.session.command import Progress
+from kappaloop.session.results import Event, Result, Status
 from kappaloop.session.status import inspect
+from kappaloop.session.step import Options
 from kappaloop.session.workspace_files import WorkspaceFiles
 
 _MOST_CAUTIOUS_FIRST = (
@@ -39,7 +41,7 @@ _MOST_CAUTIOUS_FIRST = (
 
 
 def join(workspace: WorkspaceFiles, names: Sequence[str]) -> Result:
-    trails = select_trails(workspace, names)
+    trails = with_challengers(workspace, names)
     # Every trail is read before any is written, so that a broken one leaves all as they are.
     merged = {trail.name: trail.branches() for trail in trails if _diverged(trail)}
     events = {
@@ -47,8 +49,12 @@ def join(workspace: WorkspaceFiles, names: Sequence[str]) -> Result:
         for name, lines in merged.items()
     }
     workspace.record.follow()
-    found = {}
-    for name in (trail.name for trail in trails if trail.name in workspace.names):
+    found, shown = {}, {*workspace.names, *(n for n in workspace.challengers if n in events)}
+    for name in (trail.name for trail in trails if trail.name in shown):
+        if any(entry.step == PROMOTE for entry in merged.get(name, {}).values()):
+            # The other branch may have demoted the promoted judge while it was a challenger.
+            (progress := Progress(workspace, name, Options())).take(None)
+            events[name] += progress.status(Status).steps
         note = (
             "Both histories are kept. Finish the merge with `git add state` and `git commit`."
             if name in events
@@ -118,9 +124,11 @@ def joined(objects: Objects, entries: Mapping[str, Entry], ours: Entry, theirs: 
     moved = [
         standing
         for standing, own in zip(both, apart, strict=True)
-        if any(entry.step in MOVING_STEPS or entry.step == JOIN for entry in own)
+        if any(entry.step in MOVING_STEPS or entry.step in (JOIN, PROMOTE) for entry in own)
     ] or both
     lead = min(moved, key=lambda s: (_MOST_CAUTIOUS_FIRST.index(s.state), s.provisional))
+    if successor := _successor(both, apart):
+        lead = successor
     retired = {key for standing in both for key in objects.keys(standing.retired)}
     update: dict[str, Any] = {
         "versions": tuple(dict.fromkeys(v for standing in both for v in standing.versions)),
@@ -136,7 +144,9 @@ def joined(objects: Objects, entries: Mapping[str, Entry], ours: Entry, theirs: 
         "spent": _spent(objects, [standing.spent for standing in both], retired),
     }
     one_certificate = both[0].certificate == both[1].certificate is not None
-    if lead.state == State.DEGRADED and lead.demotion:
+    if successor:
+        update |= {"checked": lead.checked, "due": lead.due}
+    elif lead.state == State.DEGRADED and lead.demotion:
         sample = lead.demotion.sample
         update["joined"] = tuple(s for s in update["joined"] if s.path != sample.path)
         failed = {s.demotion.sample.rows for s in moved if s.demotion}
@@ -156,6 +166,16 @@ def joined(objects: Objects, entries: Mapping[str, Entry], ours: Entry, theirs: 
     if standing.state in CERTIFIED or standing.provisional:
         return standing
     return standing.model_copy(update={"certificate": None, "due": None})
+
+
+def _successor(both: Sequence[Standing], apart: Sequence[Sequence[Entry]]) -> Standing | None:
+    """The branch that promoted a judge, if on the other the former one did nothing but hold."""
+    for standing, own, other in zip(both, apart, apart[::-1], strict=True):
+        promoted = standing.state in CERTIFIED and any(entry.step == PROMOTE for entry in own)
+        moves = (e for e in other if e.step in (*MOVING_STEPS, JOIN, PROMOTE))
+        if promoted and all((e.step, e.result) == ("monitor", "passed") for e in moves):
+            return standing
+    return None
 
 
 def _spent(objects: Objects, spent: Sequence[Spent | None], retired: set[str]) -> Spent | None:

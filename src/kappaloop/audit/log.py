@@ -1,12 +1,13 @@
 """`audit log` and `audit show`: the record, read back with no holdout item in it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
 from kappaloop.audit.trails import select_trails, sound
-from kappaloop.errors import InputError
+from kappaloop.errors import BrokenRecord, InputError
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import Model
 from kappaloop.loop.states import STEPS, State
@@ -15,6 +16,7 @@ from kappaloop.loop.wording import listing
 from kappaloop.record.entry import Entry
 from kappaloop.record.events import Calibrated
 from kappaloop.record.store import Record
+from kappaloop.record.trail import Trail
 from kappaloop.session.workspace_files import WorkspaceFiles
 
 RESULTS = ("passed", "failed", "recorded")
@@ -108,9 +110,23 @@ class Redactor:
         )
 
 
+def _sound(trail: Trail) -> list[Entry]:
+    with suppress(BrokenRecord):
+        return trail.entries
+    return []
+
+
 def log(workspace: WorkspaceFiles, names: Sequence[str], filters: Filters) -> Log:
     trails = sound(select_trails(workspace, names))
     entries = [(trail.name, entry) for trail in trails for entry in trail.entries]
+    # A promoted judge earned its certificate under its name as a challenger.
+    listed = {entry.hash for _, entry in entries}
+    earned = {e.hash for trail in trails for e in workspace.record.lineage(trail.name)} - listed
+    others = workspace.record.trails() if earned else []
+    entries = [
+        *((t.name, e) for t in others if t not in trails for e in _sound(t) if e.hash in earned),
+        *entries,
+    ]
     # A misspelt filter would read as "this never happened".
     for option, given, known in (
         ("step", filters.step, set(STEPS)),

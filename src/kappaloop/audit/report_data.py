@@ -9,11 +9,13 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from kappaloop.audit.report_items import Findings, Revision, findings_of, revisions_of
+from kappaloop.audit.report_rivals import Rivals, rivals_of
 from kappaloop.audit.verify import TrailCheck, verify
 from kappaloop.errors import BrokenRecord, KappaloopError
 from kappaloop.loop.fitted import CoveragePoint
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import fingerprint
+from kappaloop.loop.names import are_rivals, dimension_of
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, SAMPLE
 from kappaloop.record.entry import Entry
 from kappaloop.record.events import Calibrated, Monitored
@@ -33,7 +35,7 @@ MOST_POINTS = 36
 class Point:
     """One measurement in a dimension's history."""
 
-    seq: int
+    seq: str
     at: datetime
     version: str | None
     sample: str
@@ -68,6 +70,7 @@ class Section:
     findings: Findings | None = None
     revisions: list[Revision] = field(default_factory=list)
     revised: int = 0
+    rivals: Rivals = field(default_factory=Rivals)
     gaps: list[str] = field(default_factory=list)
     """What is left out, and why."""
 
@@ -98,8 +101,11 @@ def gather(workspace: WorkspaceFiles, names: Sequence[str], *, full: bool) -> Re
     with closing(workspace.record):
         found = verify(workspace, chosen if names else (), (), None)
         sections = [_section(workspace, name, found.dimensions[name], full) for name in chosen]
-    former = {name: check for name, check in found.dimensions.items() if name not in chosen}
-    faults = [*found.problems, *(check.problem for check in former.values() if check.problem)]
+    others = {name: check for name, check in found.dimensions.items() if name not in chosen}
+    faults = [*found.problems, *(check.problem for check in others.values() if check.problem)]
+    former = {
+        name: own for name, own in others.items() if dimension_of(name) not in workspace.names
+    }
     return ReportData(workspace.root.resolve().name, workspace.now, sections, faults, former)
 
 
@@ -111,6 +117,7 @@ def _section(workspace: WorkspaceFiles, name: str, check: TrailCheck, full: bool
             raise BrokenRecord(check.problem or status.error)
         view = DimensionView(workspace, name)
         section = _from_record(view, _despite_absent_items(view, status))
+        section = replace(section, rivals=rivals_of(view, ranked=full))
         return _with_items(view, section) if full else section
     except BrokenRecord as error:
         status = status if status.state is None else faulty(name, error)
@@ -135,9 +142,9 @@ def _despite_absent_items(view: DimensionView, status: Status) -> Status:
 
 def _from_record(view: DimensionView, status: Status) -> Section:
     entries, snapshot = view.trail.entries, view.standing.snapshot
-    measured = [entry for entry in entries if entry.measurement and entry.evidence]
+    measured = [entry for entry in view.lineage if entry.measurement and entry.evidence]
     last = {entry.measurement.side: entry for entry in measured if entry.measurement}
-    looks = [entry for entry in entries if entry.mark and entry.mark.result]
+    looks = [entry for entry in view.lineage if entry.mark and entry.mark.result]
     passed = [entry for entry in measured if (entry.step, entry.result) == ("confirm", "passed")]
     return Section(
         view.name,
@@ -154,11 +161,17 @@ def _from_record(view: DimensionView, status: Status) -> Section:
     )
 
 
+def entry_name(trail: str, entry: Entry) -> str:
+    """Its number, with the name of the trail that has it if that is another judge's."""
+    other = are_rivals(trail, entry.dimension)
+    return f"{entry.seq} of {entry.dimension}" if other else str(entry.seq)
+
+
 def _point(view: DimensionView, entry: Entry) -> Point:
     assert entry.measurement and entry.evidence
     config = view.objects.get(Setup, entry.evidence.setup).config
     return Point(
-        seq=entry.seq,
+        seq=entry_name(view.name, entry),
         at=entry.at,
         version=entry.standing.version,
         sample=entry.event(Monitored).sample,

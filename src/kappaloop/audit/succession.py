@@ -180,7 +180,10 @@ def _require_measured(stored: StoredEvidence, before: Standing, entry: Entry) ->
             else "has verdicts or fitted values that its stored answers do not give",
         )
     if side != SAMPLE:
-        require(after.snapshot == after.measured == evidence, "keeps other files than it measured")
+        # `borrowing` compares the rows of a look that has more than gold's.
+        kept = after.snapshot if entry.event(Confirmed).samples else evidence
+        same = after.snapshot == after.measured == kept and kept and kept.setup == evidence.setup
+        require(same, "keeps other files than it measured")
 
 
 def _require_version(stored: StoredEvidence, before: Standing, entry: Entry) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from kappaloop.loop.names import are_rivals
 from kappaloop.record.trail import Trail
 from kappaloop.session.workspace_files import WorkspaceFiles
 
@@ -11,6 +12,15 @@ def select_trails(workspace: WorkspaceFiles, names: Sequence[str]) -> list[Trail
     chosen = [name if name in recorded else workspace.select([name])[0] for name in names]
     every = sorted({*recorded, *workspace.names})
     return [workspace.record.trail(name) for name in dict.fromkeys(chosen or every)]
+
+
+def with_challengers(workspace: WorkspaceFiles, names: Sequence[str]) -> list[Trail]:
+    """As `select_trails`, with the other judges of each dimension, on whom a promotion rests."""
+    chosen = select_trails(workspace, names)
+    rivals = (
+        t for t in workspace.record.trails() if any(are_rivals(t.name, c.name) for c in chosen)
+    )
+    return list({trail.name: trail for trail in (*chosen, *rivals)}.values())
 
 
 def sound(trails: Sequence[Trail]) -> Sequence[Trail]:

@@ -4,23 +4,27 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+from kappaloop.audit.borrowing import require_borrowed
 from kappaloop.audit.drawn import is_drawn, require_drawn, require_look_kept
 from kappaloop.audit.earning import require_look, require_sample
 from kappaloop.audit.join import joined
 from kappaloop.audit.known_heads import given_head, hashes_at
+from kappaloop.audit.promotion import require_promotion
 from kappaloop.audit.recompute import StoredEvidence
 from kappaloop.audit.rounds import require_rounds
 from kappaloop.audit.succession import BranchHistory, Unearned, require, require_succession
-from kappaloop.audit.trails import select_trails
+from kappaloop.audit.trails import with_challengers
 from kappaloop.errors import BrokenRecord
 from kappaloop.loop.looks import Look, Mark
 from kappaloop.loop.may_gate import CLOCK_SKEW
 from kappaloop.loop.model import Model
 from kappaloop.loop.standing import Standing
+from kappaloop.loop.states import PROMOTE
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.chain import JOIN, parents
 from kappaloop.record.entry import Entry
-from kappaloop.record.events import Confirmed, Dealt, Filled, Relabelled, RoundStarted
+from kappaloop.record.events import Confirmed, Dealt, Filled, Monitored, Relabelled, RoundStarted
+from kappaloop.record.lineage import Lineages
 from kappaloop.record.objects import DIGEST, Objects
 from kappaloop.record.trail import BadEntry, Diverged, Trail
 from kappaloop.session.as_drawn import every_drawn
@@ -56,11 +60,12 @@ def verify(
 ) -> Verification:
     record, heads = workspace.record, [given_head(head) for head in heads]
     earlier = hashes_at(workspace.root, against) if against is not None else {}
-    chosen = [trail.name for trail in select_trails(workspace, names)]
+    chosen = [trail.name for trail in with_challengers(workspace, names)]
     read = {name: _read(record.trail(name)) for name in chosen}
     read |= {trail.name: _read(trail) for trail in record.trails() if trail.name not in read}
     every = [entry for entries, _ in read.values() for entry in entries]
     marks = {entry.hash: entry.mark for entry in every if entry.mark}
+    lineages = Lineages(entries for entries, _ in read.values())
     stored, intact = StoredEvidence(record.objects, every_drawn(record)), set[str]()
     checks, faults = {}, []
     for name in chosen:
@@ -72,7 +77,9 @@ def verify(
             if e.mark and e.mark.result == "passed"
         ]
         try:
-            _Replay(record.trail(name), stored, marks, intact, passes).run(entries, workspace.now)
+            _Replay(record.trail(name), stored, marks, intact, passes, lineages).run(
+                entries, workspace.now
+            )
         except BadEntry as earliest:
             fault = earliest
         faults.append(fault)
@@ -170,7 +177,9 @@ class _Replay:
         marks: Mapping[str, Mark],
         intact: set[str],
         passes: Sequence[Look],
+        lineages: Lineages,
     ) -> None:
+        self.lineages = lineages
         self.passes = passes
         self.trail, self.stored, self.marks, self.intact = trail, stored, marks, intact
         self.seen: dict[str, Entry] = {}
@@ -219,12 +228,19 @@ class _Replay:
             )
             return
         before = earlier[0].standing if earlier else Standing()
+        if entry.step == PROMOTE:
+            require_promotion(self.stored.objects, self.lineages, before, entry)
+            if entry.standing.retired != before.retired:
+                line.looks.clear()
+            return
         require_succession(self.stored, before, entry)
         require_rounds(self.stored, line, before, entry)
         if is_drawn(entry):
             require_drawn(self.stored, line, before, entry, self.passes)
             return
         require_look_kept(self.stored, before, entry)
+        if entry.event(Confirmed).samples:
+            require_borrowed(self.stored.objects, self.lineages, entry)
         if entry.step == "confirm":
             require_look(self.stored, line, before, entry, self.marks)
         elif entry.step in ("monitor", "top-up"):
@@ -247,6 +263,7 @@ def _objects(entry: Entry) -> set[str]:
         entry.event(Relabelled).changes,
         entry.event(RoundStarted).rows,
         entry.event(Confirmed).dealt,
+        entry.event(Monitored).extends,
         *entry.event(Filled).items.values(),
     }
     return {digest for digest in digests if digest}

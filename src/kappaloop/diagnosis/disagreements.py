@@ -67,7 +67,7 @@ def evidence(view: DimensionView) -> Evidence | None:
     entry = next(
         (
             entry
-            for entry in reversed(view.trail.entries)
+            for entry in reversed(view.lineage)
             if entry.evidence
             and (not isinstance(entry.details, Monitored) or entry.result == "failed")
         ),

@@ -21,7 +21,7 @@ def explain(view: DimensionView, rows: Sequence[Row], folder: str | None) -> Dri
     """`rows` are the sample's, with verdicts. `folder` is None for a fixed corpus."""
     freeze = next(
         entry.evidence
-        for entry in reversed(view.trail.entries)
+        for entry in reversed(view.lineage)
         if entry.evidence and (entry.step, entry.result) == ("confirm", "passed")
     )
     config, frozen = view.objects.get(Setup, freeze.setup).config, view.objects.rows(freeze.rows)

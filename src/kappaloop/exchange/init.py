@@ -5,9 +5,11 @@ from pathlib import Path
 
 from kappaloop.errors import InputError, Refused
 from kappaloop.exchange import template
+from kappaloop.exchange.challenger import challenger_files
 from kappaloop.exchange.workflows import repository_of, workflows
 from kappaloop.files.writing import csv_text, write_atomic
 from kappaloop.loop.model import Model
+from kappaloop.loop.names import dimension_of, is_challenger
 from kappaloop.loop.policy import Gate
 from kappaloop.workspace.dimension import NAME, dimension_names
 from kappaloop.workspace.gold import ITEMS, LABELS
@@ -24,8 +26,24 @@ class Started(Model):
 
 
 def init(
-    root: Path, names: Sequence[str], labels: Sequence[str], weights: str, ci: str | None = None
+    root: Path,
+    names: Sequence[str],
+    labels: Sequence[str],
+    weights: str,
+    ci: str | None = None,
+    model: str | None = None,
 ) -> Started:
+    if any(map(is_challenger, names)):
+        if len(names) > 1 or ci or (list(labels), weights) != (["no", "yes"], "none"):
+            raise InputError(
+                "a challenger has its dimension's scale. Start one at a time, with no option but "
+                "--model."
+            )
+        name, files, step = challenger_files(root, names[0], model)
+        command = f"kappaloop compare {dimension_of(name)}"
+        return Started(written=write_new(root, files), advice=[step], next=command)
+    if model is not None:
+        raise InputError("--model is for a challenger: `kappaloop init DIMENSION@NAME --model ID`.")
     if weights not in ("none", "linear", "quadratic"):
         raise InputError(f"--weights is {weights!r}. Choose none, linear or quadratic.")
     if ci not in (None, "github"):

@@ -4,6 +4,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Mapping
 from dataclasses import replace
+from time import perf_counter
 
 from kappaloop.errors import Unfinished
 from kappaloop.judges.judge_run import JudgeRun
@@ -35,6 +36,7 @@ class NewVerdicts:
         self._source, self._run, self._planned = source, run, planned
         self._cache = run.cache(source)
         self._latest: deque[str] = deque()
+        self._since = perf_counter()
         self._waiting: dict[str, Verdict] = {}
         self.verdicts: dict[str, Verdict] = {}
         """By key, without the raw replies, which only the cache needs."""
@@ -55,7 +57,7 @@ class NewVerdicts:
     def add(self, verdicts: Mapping[str, Verdict]) -> None:
         """Raises NotKept. After an interrupt, the same verdicts may be added again."""
         sound: dict[str, Verdict] = {}
-        for key, verdict in verdicts.items():
+        for key, verdict in self._timed(verdicts).items():
             if key not in self.verdicts and not self._stops():
                 sound |= self._take(key, verdict)
             if key in self.verdicts and verdict.answered:
@@ -63,6 +65,14 @@ class NewVerdicts:
         self._save(sound)
         if self._stops():
             raise NotKept  # `__exit__` describes it.
+
+    def _timed(self, verdicts: Mapping[str, Verdict]) -> dict[str, Verdict]:
+        """They share the time since the last ones came, so a run's shares sum to its length."""
+        if not verdicts:
+            return {}
+        since, self._since = self._since, perf_counter()
+        seconds = round((self._since - since) / len(verdicts), 6)
+        return {key: replace(verdict, seconds=seconds) for key, verdict in verdicts.items()}
 
     def _take(self, key: str, verdict: Verdict) -> dict[str, Verdict]:
         """Returns any unanswered call that is now too old to be part of an outage."""

@@ -7,6 +7,7 @@ from kappaloop.errors import InputError
 from kappaloop.judges.budget import Budget
 from kappaloop.judges.judge_run import JudgeRun
 from kappaloop.judges.single_judge import SingleJudge
+from kappaloop.loop.names import is_challenger
 from kappaloop.loop.wording import count
 from kappaloop.workspace.gold import GOLD, VERDICTS
 from kappaloop.workspace.items import Item
@@ -21,8 +22,11 @@ class RecordedJudge(SingleJudge):
         named = str(self.config.verdicts)
         if folder == GOLD:
             return named
+        own = f"{folder}/verdicts/{PurePath(named).name}"
+        # The plain file is the gating judge's, unless that was a challenger when it got its own.
+        beside_others = self.member or is_challenger(self.dimension.name)
         return (
-            f"{folder}/verdicts/{PurePath(named).name}" if self.member else f"{folder}/{VERDICTS}"
+            own if beside_others or (self.dimension.root / own).exists() else f"{folder}/{VERDICTS}"
         )
 
     def ask(self, items: Sequence[Item], run: JudgeRun, budget: Budget) -> dict[str, Verdict]:

@@ -63,7 +63,10 @@ class LabellingSession:
     ) -> None:
         """`tell` gets what the person who runs the session should know, and raters should not."""
         self.root, self.tell, self._overlap = root, tell, overlap
-        self.names, self.raters = WorkspaceFiles(root).select(dimensions), check_names(raters)
+        self.names, self.raters = (
+            WorkspaceFiles(root).dimensions_of(dimensions),
+            check_names(raters),
+        )
         self._path = folder_of(root, sample, queue)
         if queue and not dimensions and (asked := read_asked(root / self._path)):
             self.names = [

@@ -64,7 +64,7 @@ class Drawn(Model):
 
 
 def sample(workspace: WorkspaceFiles, names: Sequence[str], pool: Pool, request: Request) -> Drawn:
-    steps = [Step(workspace, name) for name in workspace.select(names)]
+    steps = [Step(workspace, name) for name in workspace.dimensions_of(names)]
     _require_sense(steps, bool(names), pool, request)
     lead, folder = steps[0].dimension, request.folder
     there = workspace.items(folder, lead.config.encoding) or {}

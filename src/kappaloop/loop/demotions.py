@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from kappaloop.loop.looks import Look, same_question, shared_with
+from kappaloop.loop.names import dimension_of, is_challenger
 from kappaloop.loop.rows import Row, keys_of
 
 
@@ -44,6 +45,9 @@ def _is_new(own: Candidate, look: Look) -> bool:
 
 def _is_about(own: Candidate, look: Look) -> bool:
     assert look.mark.demotes
+    if look.dimension != own.name and any(map(is_challenger, (look.dimension, own.name))):
+        # A dimension's judges share its items, and each has its own fate.
+        return look.mark.judges == own.judges and _asks_alike(own, look)
     if look.dimension in own.others:
         # A twin that lives on is another judge if it has another model, or its own certificate.
         independent = own.certified is not None and own.certified <= look.at
@@ -54,7 +58,8 @@ def _is_about(own: Candidate, look: Look) -> bool:
 
 def _asks_alike(own: Candidate, look: Look) -> bool:
     shared = shared_with(look.rows, own.rows)
-    return bool(shared) and (look.dimension == own.name or same_question(shared))
+    same = dimension_of(look.dimension) == dimension_of(own.name)
+    return bool(shared) and (same or same_question(shared))
 
 
 def _ends(own: Candidate, demotion: Look, later: Look) -> bool:

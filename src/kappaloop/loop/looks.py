@@ -11,7 +11,9 @@ from datetime import datetime
 from typing import Literal
 
 from kappaloop.loop.answers import relabelled, same_answer
+from kappaloop.loop.borrowing import is_borrowed
 from kappaloop.loop.model import Model, later_field
+from kappaloop.loop.names import dimension_of
 from kappaloop.loop.policy import FAILED_LOOKS, SHARED_ITEMS
 from kappaloop.loop.rows import SAMPLE, Row, is_intact, keys_of, on
 
@@ -117,8 +119,10 @@ def history(
     for look in sorted(looks, key=lambda look: look.at):
         if look.mark.drawn or not (look.mark.result or look.mark.spends):
             continue
-        own = look.dimension == name
+        own = dimension_of(look.dimension) == dimension_of(name)
         matched = match(look.rows, holdout, by_id=own and look.in_trail)
+        # A later look need not borrow the samples that this one did.
+        matched = [(old, new) for old, new in matched if new or not is_borrowed(old)]
         shared = [(old, new) for old, new in matched if new is not None]
         if not shared or not (own or same_question(shared)):
             continue
@@ -126,7 +130,9 @@ def history(
         if look.mark.spends:
             reasons.append(look.mark.spends)
         # A twin that lives on has its own labels, so a difference from it is no relabelling.
-        elif look.mark.result == "failed" and (own or look.dimension not in configured):
+        elif look.mark.result == "failed" and (
+            own or dimension_of(look.dimension) not in configured
+        ):
             if any(new is None or not is_intact(old, new) for old, new in matched):
                 reasons.append("items were removed from it or edited after a failed look")
             elif any((old.gold, old.weight) != (new.gold, new.weight) for old, new in shared):

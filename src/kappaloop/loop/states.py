@@ -1,7 +1,7 @@
 """The eight states and every move between them, as one table."""
 
 from enum import StrEnum
-from typing import Literal, NamedTuple, get_args
+from typing import Final, Literal, NamedTuple, get_args
 
 from transitions import Machine
 
@@ -29,9 +29,10 @@ MovingStep = Literal[
     "demote",
 ]
 StillStep = Literal[
-    "split", "look", "sample", "import", "label", "round", "rule", "suggest", "join"
+    "split", "look", "sample", "import", "label", "round", "rule", "suggest", "join", "promote"
 ]
-"""These are recorded, and leave the state as it is."""
+"""These are recorded in any state. Only the last two set another: that of a trail they take in."""
+PROMOTE: Final = "promote"
 StepName = Literal[MovingStep, StillStep]
 Outcome = Literal["passed", "failed", "recorded"]
 

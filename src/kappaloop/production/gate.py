@@ -9,6 +9,7 @@ from kappaloop.errors import InputError
 from kappaloop.files.tables import read_rows
 from kappaloop.judges.protocol import Judge
 from kappaloop.loop.model import Model
+from kappaloop.loop.names import dimension_of
 from kappaloop.loop.release import stops_release
 from kappaloop.loop.standing import Certificate, Standing
 from kappaloop.loop.wording import count, listing
@@ -23,7 +24,7 @@ from kappaloop.production.pass_rates import (
 )
 from kappaloop.production.queue import with_people
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.status import check
+from kappaloop.session.status import check, gating
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.items import _weight
 from kappaloop.workspace.queues import queue_folder
@@ -136,7 +137,15 @@ class _Files:
         if encoding not in self._read:
             rows = read_rows(self.path, ("id",), _Stated._fields[1:], encoding=encoding)
             self._read[encoding] = [
-                _Stated(id_, named.casefold(), made, served, seen, group, _weight(w, self.path, at))
+                _Stated(
+                    id_,
+                    dimension_of(named).casefold(),
+                    made,
+                    served,
+                    seen,
+                    group,
+                    _weight(w, self.path, at),
+                )
                 for at, (id_, named, made, served, seen, group, w) in rows
             ]
         if not self._read[encoding]:
@@ -147,7 +156,11 @@ class _Files:
     def about(self, judge: Judge, standing: Standing) -> tuple[list[_Stated], list[Answer]]:
         """The dimension's rows, and one answer for each id among them."""
         name, config = judge.dimension.name, judge.dimension.config
-        rows = [r for r in self.stated(config.encoding) if r.dimension in ("", name.casefold())]
+        rows = [
+            r
+            for r in self.stated(config.encoding)
+            if r.dimension in ("", dimension_of(name).casefold())
+        ]
         if not (verdicts := final_verdicts(self.path, judge, standing)):
             problem = f"holds no verdict for {name}. Check the file and the name."
             raise InputError.at(self.path, None, problem)
@@ -191,7 +204,7 @@ def _gate(
             f"of {config.labels}. That changes the policy, so a frozen judge is measured again."
         )
         raise InputError.at(workspace.root / f"configs/{name}.toml", None, problem)
-    status = check(workspace, [name]).dimensions[name]
+    status = gating(name, check(workspace, [name]).dimensions[name])
     # A broken record holds no frozen values, and its result is only advisory.
     standing = workspace.record.trail(name).standing if status.state else Standing()
     (rows, answers), notes = files.about(workspace.judge(name), standing), list[str]()

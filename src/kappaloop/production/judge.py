@@ -18,6 +18,7 @@ from kappaloop.judges.judge_run import JudgeRun
 from kappaloop.judges.models import floating
 from kappaloop.judges.protocol import Judge
 from kappaloop.loop.model import Model, later_field
+from kappaloop.loop.names import dimension_of
 from kappaloop.loop.rows import HOLDOUT, SAMPLE
 from kappaloop.loop.visibility import UNSPLIT, is_held_out
 from kappaloop.loop.wording import count, listing
@@ -28,7 +29,7 @@ from kappaloop.production.pass_rates import Tally, coverage_notes, other_served,
 from kappaloop.production.queue import add, require_room
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.results import Usage
-from kappaloop.session.status import check
+from kappaloop.session.status import check, gating
 from kappaloop.session.step import Options
 from kappaloop.session.unseen import unseen
 from kappaloop.session.workspace_files import WorkspaceFiles
@@ -247,7 +248,7 @@ def _left_out_notes(left_out: Mapping[str, int]) -> list[str]:
 
 def _summary(job: _Job, verdicts: Mapping[str, Verdict], foreseen: Usage | None) -> Judged:
     view = job.view
-    status = check(view.workspace, [view.name]).dimensions[view.name]
+    status = gating(view.name, check(view.workspace, [view.name]).dimensions[view.name])
     notes, covered = _left_out_notes(job.left_out), status.may_gate
     if strangers := _strangers(view, (verdict.served for verdict in verdicts.values())):
         covered = False
@@ -286,7 +287,7 @@ def _row(job: _Job, item: Item, verdict: Verdict) -> dict[str, Any]:
     group, form = job.view.dimension.config.group, job.view.dimension.config.form
     return {
         "id": item.id,
-        "dimension": job.view.name,
+        "dimension": dimension_of(job.view.name),
         "label": verdict.label,
         **({"score": verdict.score} if form.score else {}),
         **(

@@ -31,7 +31,7 @@ from kappaloop.workspace.verdicts import Verdict
 REVISION = "0002"
 _ADVISORY_LOCK = 0x6B617070
 _CHUNK = 500
-_IN_BODY = [own.name for own in fields(Verdict) if own.compare]
+_IN_BODY = [own.name for own in fields(Verdict) if own.compare or own.name == "seconds"]
 
 
 class Database:

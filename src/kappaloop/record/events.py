@@ -66,6 +66,8 @@ class Attributed(Details):
 class Confirmed(Vouched):
     chance: float | None = None
     anyway: bool = False
+    samples: list[str] = []
+    """The hashes of the entries that measured the monthly samples which the look borrows."""
     stands: str = ""
     """The hash of an earlier look at the very same things."""
     draw: str = ""
@@ -92,6 +94,8 @@ class Monitored(Details):
     drawn: date | None = None
     raters: list[str] = []
     single_rater: bool = False
+    extends: str = ""
+    """The stored rows of this sample as a challenger took it, before it was topped up."""
 
 
 class Heeded(Details):
@@ -185,6 +189,15 @@ class Suggested(Details):
     """The key under which the database keeps the edits themselves."""
 
 
+class Promoted(Details):
+    source: str = ""
+    """The trail that the judge comes from."""
+    entry: str = ""
+    """The hash of the entry there whose standing is taken over."""
+    former: str = ""
+    """What the judge that makes way is called from now on."""
+
+
 class Joined(Details):
     other: str = ""
     """The hash of the other branch's last entry."""
@@ -209,4 +222,5 @@ DETAILS: dict[StepName, type[Details]] = {
     "rule": Ruled,
     "suggest": Suggested,
     "join": Joined,
+    "promote": Promoted,
 }

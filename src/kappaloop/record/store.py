@@ -12,7 +12,11 @@ from kappaloop.files.writing import write_atomic
 from kappaloop.loop.looks import Look
 from kappaloop.loop.rounds import Round
 from kappaloop.loop.sides import Sides
+from kappaloop.loop.states import PROMOTE
 from kappaloop.record.chain import tips
+from kappaloop.record.entry import Entry
+from kappaloop.record.handover import Handover
+from kappaloop.record.lineage import Lineages
 from kappaloop.record.marks import mark_of
 from kappaloop.record.objects import Objects
 from kappaloop.record.rounds import latest_round
@@ -75,6 +79,24 @@ class Record:
         """A dimension's latest round of labels."""
         return latest_round(self.trail(name).entries, self.objects)
 
+    def lineage(self, name: str) -> list[Entry]:
+        """A trail's entries, and those by which a judge that was promoted in it earned that."""
+        own, sound = self.trail(name).entries, []
+        if not any(entry.step == PROMOTE for entry in own):
+            return own
+        for trail in self.trails():
+            with suppress(BrokenRecord):  # `audit verify` names it.
+                sound.append(trail.entries)
+        return Lineages(sound).of(own[-1])
+
+    def handover(self, name: str) -> Handover:
+        return Handover(self.trail(name))
+
+    def finish_handovers(self) -> None:
+        for trail in self.trails():
+            with suppress(BrokenRecord):
+                self.handover(trail.name).finish(self.trail)
+
     def follow(self) -> None:
         """Bring the database level with the files, which a clone, pull or switch has changed."""
         trails = self.trails()
@@ -103,6 +125,7 @@ class Record:
             for trail in self.trails():
                 with suppress(BrokenRecord):
                     trail.recover()
+            self.finish_handovers()
             self.follow()
             yield
 

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from kappaloop.report import (  # noqa: F401
         audit,
         audit_report,
+        compare,
         demo,
         diff,
         exchange,

@@ -82,6 +82,13 @@ def _section(section: Section) -> Iterator[str]:
         if unmet := [c for c in latest.conditions if not c.passed]:
             cells = (condition_cells(c, latest) for c in unmet[:_ROWS])
             yield "Not met: " + "; ".join(f"{prose(n)} {v} ({needs})" for _, n, v, needs in cells)
+    for entry in section.rivals.promotions[-_ROWS:]:
+        yield f"Promoted on {entry.at.date()}: {code(entry.summary)}"
+    if challengers := section.rivals.challengers:
+        yield _table(
+            ["challenger", "state", "why"],
+            ([code(n), s.state or "unknown", prose(s.reason)] for n, s in challengers.items()),
+        )
     if section.head:
         yield f"The trail verifies. Its head is entry {section.entries:,}, {code(section.head)}."
     yield f"Next: {code(status.next)}"

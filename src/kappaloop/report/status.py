@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from kappaloop import report
+from kappaloop.loop.names import is_challenger
 from kappaloop.loop.standing import Certificate
 from kappaloop.loop.wording import count, listing
 from kappaloop.report.coverage import share_decided
@@ -23,6 +24,8 @@ def render_result(
         page.gap()
         version = f" ({status.version})" if status.version else ""
         answer = "may gate" if status.may_gate else "may not gate"
+        if is_challenger(name):
+            answer = "a certified challenger" if status.may_gate else "a challenger, not certified"
         style: Style = "good" if status.may_gate else "warn"
         day = f" on {status.at}" if status.at else ""
         page.say(f"{name}{version}{day}: {status.state or 'unknown'}, {answer}", style)
@@ -32,6 +35,7 @@ def render_result(
                 page.say(share)
             render_waivers(page, status.waivers)
             _body(page, status, evidence, everything)
+    _challengers(page, result)
     if result.usage:
         page.gap()
         page.say(f"used: {usage_text(result.usage)}", "dim")
@@ -40,6 +44,22 @@ def render_result(
 def render_waivers(page: Page, waivers: Sequence[str]) -> None:
     for waiver in waivers:
         page.say(f"waiver: {waiver}", "warn", hang=2)
+
+
+def _challengers(page: Page, result: Result) -> None:
+    if not result.challengers:
+        return
+    page.gap()
+    page.say("challengers, which gate nothing:", "title")
+    with page.indented():
+        for name, status in result.challengers.items():
+            due = f", certified until {status.due}" if status.may_gate else f"; {status.reason}"
+            page.say(f"{name}: {status.state or 'unknown'}{due}", hang=4)
+            with page.indented():
+                for event in status.steps:
+                    page.say(f"{event.step} {event.result}: {event.summary}", hang=2)
+                for note in filter(None, [*status.notes, status.error]):
+                    page.say(note, "warn")
 
 
 def usage_text(usage: Usage) -> str:

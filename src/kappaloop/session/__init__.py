@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from kappaloop.session import (  # noqa: F401
         command,
         once_certified,
+        promotion,
         refusals,
         results,
         shortfall,

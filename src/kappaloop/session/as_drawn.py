@@ -70,6 +70,6 @@ def _rows(view: DimensionView, entries: Iterable[Entry], folder: str) -> dict[st
 
 def _entries(record: Record, view: DimensionView | None = None) -> Iterator[Entry]:
     for trail in record.trails():
-        if view is None or trail.name == view.name or trail.name not in view.workspace.names:
+        if view is None or view.is_own(trail.name):
             with suppress(BrokenRecord):
                 yield from trail.entries

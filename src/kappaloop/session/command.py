@@ -9,6 +9,7 @@ from kappaloop.record.entry import Entry
 from kappaloop.session.demotions import heed
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.results import Event, Findings, Result, S, Usage, with_findings
+from kappaloop.session.shared_holdout import follow_renewal
 from kappaloop.session.status import inspect
 from kappaloop.session.step import DryRun, Options, Step
 from kappaloop.session.workspace_files import WorkspaceFiles
@@ -27,12 +28,13 @@ class Progress:
     error: KappaloopError | None = None
     waits: bool = False
 
-    def take(self, action: Callable[[Step], None]) -> bool:
-        """Take one step, whole or not at all. False if it recorded nothing."""
+    def take(self, action: Callable[[Step], None] | None) -> bool:
+        """Take one step whole, or with None only heed a demotion. False if it recorded nothing."""
         try:
             step = Step(self.workspace, self.name, self.options)
             try:
-                if not heed(step):
+                if not heed(step) and action:
+                    follow_renewal(step)
                     action(step)
             except DryRun:
                 step.entries.clear()
@@ -91,7 +93,7 @@ def take_step(
     if len(errors) == len(done):
         worst = max(errors.values(), key=lambda error: error.exit_code)
         lines = [f"{name}: {error}" for name, error in errors.items()]
-        raise worst if len(workspace.names) == 1 else type(worst)("\n".join(lines))
+        raise worst if len(workspace.names) == len(done) == 1 else type(worst)("\n".join(lines))
     return finish(done, kind, options, max(progress.exit_code for progress in done))
 
 

@@ -7,11 +7,11 @@ from kappaloop.loop.demotions import Candidate, unheeded
 from kappaloop.loop.looks import Demoting, Look, Mark, renamed, renaming, shared_with
 from kappaloop.loop.rows import Row
 from kappaloop.loop.standing import Demotion, SampleRef
-from kappaloop.loop.states import State
+from kappaloop.loop.states import PROMOTE, State
 from kappaloop.loop.waivers import latest, waiver
 from kappaloop.record.events import Heeded
 from kappaloop.session.holdout import place, spend
-from kappaloop.session.samples import monitored_rows
+from kappaloop.session.samples import monitored, monitored_rows
 from kappaloop.session.step import Step
 from kappaloop.session.versions import take_snapshot
 
@@ -94,7 +94,7 @@ def heed(step: Step) -> bool:
 
 
 def _candidate(step: Step) -> Candidate:
-    entries, certificate = step.trail.entries, step.certificate
+    entries, certificate = step.lineage, step.certificate
     own = [step.objects.rows(s.rows) for s in filter(None, [step.standing.snapshot])]
     return Candidate(
         name=step.name,
@@ -104,8 +104,15 @@ def _candidate(step: Step) -> Candidate:
         certified=certificate.issued if certificate else None,
         others=[name for name in step.workspace.names if name != step.name],
         known={hash_ for e in entries for hash_ in (e.hash, e.event(Heeded).entry)},
-        sampled={(row.id, row.item) for row in (*monitored_rows(step), *_held_to(step))},
+        sampled={(row.id, row.item) for row in (*_sampled(step), *_held_to(step))},
     )
+
+
+def _sampled(step: Step) -> list[Row]:
+    """What a judge was measured on says nothing about the one that was promoted over it."""
+    promoted = any(entry.step == PROMOTE for entry in step.trail.entries)
+    own = (e for e in monitored(step) if not promoted or e.standing.judge == step.standing.judge)
+    return [row for e in own if e.evidence for row in step.objects.rows(e.evidence.rows)]
 
 
 def _held_to(step: Step) -> Sequence[Row]:

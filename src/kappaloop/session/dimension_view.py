@@ -12,12 +12,14 @@ from kappaloop.judges.kinds import judge_for
 from kappaloop.judges.protocol import Judge
 from kappaloop.loop.changes import Changes, compare
 from kappaloop.loop.may_gate import holdout_opened
+from kappaloop.loop.names import dimension_of
 from kappaloop.loop.quotes import quotes
 from kappaloop.loop.rounds import Round, marked
 from kappaloop.loop.rows import Row
 from kappaloop.loop.sides import Sides
 from kappaloop.loop.standing import Certificate, Standing
 from kappaloop.loop.states import DimensionMachine, MovingStep, State
+from kappaloop.record.entry import Entry
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.dimension import Dimension, Setup
 from kappaloop.workspace.gold import GOLD
@@ -40,6 +42,16 @@ class DimensionView:
     @property
     def dimension(self) -> Dimension:
         return self._dimension or self.workspace.dimension(self.name)
+
+    @cached_property
+    def lineage(self) -> list[Entry]:
+        """The trail, with what a promoted judge did as a challenger."""
+        return self.workspace.record.lineage(self.name)
+
+    def is_own(self, trail: str) -> bool:
+        """Whether a trail is of one of this dimension's judges, or may be under a former name."""
+        name = dimension_of(trail)
+        return name == dimension_of(self.name) or name not in self.workspace.names
 
     @cached_property
     def sides(self) -> Sides:
@@ -98,7 +110,7 @@ class DimensionView:
             prompt = self.workspace.dimension(name).config.judge.prompt
             return (self.workspace.root / (prompt or name)).resolve()
 
-        for other in self.workspace.names:
+        for other in (*self.workspace.names, *self.workspace.challengers):
             with suppress(InputError):
                 if other != self.name and file(other) == file(self.name):
                     return other

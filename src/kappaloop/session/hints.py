@@ -9,6 +9,7 @@ from kappaloop.errors import InputError, KappaloopError
 from kappaloop.loop.causes import ADVICE, FOR_PROGRAM
 from kappaloop.loop.changes import PROMPT_PARTS
 from kappaloop.loop.measurement import Measurement
+from kappaloop.loop.names import is_challenger
 from kappaloop.loop.policy import SAMPLE_ITEMS
 from kappaloop.loop.rows import CALIBRATION, RESERVED, SAMPLE, count_groups, on
 from kappaloop.loop.wording import count, listing
@@ -208,6 +209,11 @@ def finishing(view: DimensionView, folder: str) -> tuple[str, str]:
     return advice, f"kappaloop items {view.name} --sample {quote(name)}"
 
 
+def _lacks_verdicts(view: DimensionView) -> bool:
+    folder = unfinished_sample(view)
+    return bool(folder and not view.workspace.gold(view.name, folder).unlabelled)
+
+
 def _monitoring(view: DimensionView, thorough: bool) -> tuple[str, str]:
     config = view.dimension.config
     if thorough and (pending := pending_samples(view)):
@@ -216,6 +222,8 @@ def _monitoring(view: DimensionView, thorough: bool) -> tuple[str, str]:
             if problem := departure(view, pending[0]):
                 return problem[0].upper() + problem[1:], command
         return _ties(view, pending[0]) or ("", command)
+    if is_challenger(view.name) and not (thorough and _lacks_verdicts(view)):
+        return session.promotion.advice(view)
     if thorough and (folder := unfinished_sample(view)):
         return finishing(view, folder)
     if config.monitor.fixed_corpus and view.judge.live:

@@ -19,12 +19,14 @@ from kappaloop.loop.rows import (
     on,
 )
 from kappaloop.loop.standing import Spent
+from kappaloop.loop.states import CERTIFIED
 from kappaloop.loop.visibility import gives_away
 from kappaloop.loop.wording import count, listing
 from kappaloop.session.cautions import spending_edit
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.next_split import declared_for
 from kappaloop.session.step import Step
+from kappaloop.session.workspace_files import WorkspaceFiles
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ def retire(step: Step) -> None:
         spent.keys if spent else None
     )
     in_use: set[str] = set()
-    for name in step.workspace.names:
+    for name in resting_on_sides(step.workspace):
         if name != step.name:
             other = DimensionView(step.workspace, name)
             theirs = step.objects.keys(other.standing.retired)
@@ -101,6 +103,16 @@ def retire(step: Step) -> None:
     sides_.release(step.sides, retired, in_use)
     keys, sides = step.objects.put_keys(retired), step.objects.put_sides(step.sides)
     step.update(spent=None, retired=keys, sides=sides)
+
+
+def resting_on_sides(workspace: WorkspaceFiles) -> list[str]:
+    """Every dimension, and each challenger whose certificate rests on a holdout."""
+    names = list(workspace.names)
+    for name in workspace.challengers:
+        with suppress(KappaloopError):  # It then has no certificate to lose.
+            if DimensionView(workspace, name).state in CERTIFIED:
+                names.append(name)
+    return names
 
 
 def spent_refusal(step: Step, rows: Sequence[Row], reason: str) -> Refused:

@@ -74,7 +74,7 @@ def _on_record(step: Step) -> list[dict[object, str]]:
     """For each source, the first answer that it gave to each question."""
     own, form = step.dimension.setup.scopes(step.standing), step.dimension.config.form
     known: dict[str, dict[object, str]] = {scope: {} for scope in own}
-    for entry in reversed(measurements(step.trail.entries)):
+    for entry in reversed(measurements(step.lineage)):
         assert entry.evidence
         scopes = step.objects.get(Setup, entry.evidence.setup).scopes(entry.standing)
         for index, scope in enumerate(scopes):
@@ -126,6 +126,8 @@ def judged(step: Step, rows: Sequence[Row], side: str, folder: str = GOLD) -> li
 
 def consult(step: Step, items: Sequence[Item], run: JudgeRun) -> dict[str, Verdict]:
     """Ask the judge for a step or, in a dry run, say what that would take and end the step."""
+    if step.options.only_known and len(run.known(items)) < len(items):
+        raise DryRun
     if step.options.dry_run:
         run.foresee(items, foreseen := Budget())
         step.findings.append(Estimated(estimate=Usage.of(foreseen)))

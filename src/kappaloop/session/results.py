@@ -8,7 +8,7 @@ from pydantic import SerializeAsAny, SerializerFunctionWrapHandler, model_serial
 from typing_extensions import TypeVar
 
 from kappaloop.loop.measurement import Measurement
-from kappaloop.loop.model import Model
+from kappaloop.loop.model import Model, later_field
 from kappaloop.loop.standing import Certificate
 from kappaloop.loop.states import Outcome, State, StepName
 
@@ -122,5 +122,7 @@ def with_findings(kind: type[S], status: Status, *findings: Findings) -> S:
 
 class Result(Model, Generic[S]):
     dimensions: dict[str, SerializeAsAny[S]]
+    challengers: dict[str, SerializeAsAny[S]] = later_field({})
+    """Those that were not named. They have no part in the exit code."""
     usage: Usage | None = None
     exit_code: int = 0

@@ -6,6 +6,7 @@ from pathlib import Path
 from shlex import quote
 
 from kappaloop.errors import InputError
+from kappaloop.loop.names import dimension_of, is_challenger
 from kappaloop.loop.rows import Row
 from kappaloop.loop.samples import departures, new_data
 from kappaloop.loop.states import CERTIFIED
@@ -14,6 +15,7 @@ from kappaloop.record.entry import Entry
 from kappaloop.record.events import Monitored, Sampled
 from kappaloop.session.as_drawn import filling, fillings
 from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.rivals import checks, excused_samples, failed_by_rivals, outgrown
 from kappaloop.workspace.gold import GOLD, SAMPLES
 
 NEW_SAMPLE = (
@@ -23,7 +25,9 @@ NEW_SAMPLE = (
 
 
 def monitored(view: DimensionView) -> list[Entry]:
-    return [entry for entry in view.trail.entries if entry.step in ("monitor", "top-up")]
+    own = checks(view.lineage)
+    again = {entry.hash for entry in outgrown(view, own)}
+    return [entry for entry in own if entry.hash not in again]
 
 
 def monitored_rows(view: DimensionView, *, except_for: str = "") -> list[Row]:
@@ -39,7 +43,8 @@ def unmeasured(view: DimensionView) -> list[str]:
     """The samples that have not been measured, in name order. A deleted draw is among them."""
     there = (p.name for p in view.workspace.root.glob(f"{SAMPLES}/[!.]*") if p.is_dir())
     folders = {*(f"{SAMPLES}/{name}" for name in there), *fillings(view)}
-    done = {entry.event(Monitored).sample for entry in monitored(view)} if folders else set()
+    own = monitored(view) if folders else []
+    done = {entry.event(Monitored).sample for entry in own} | excused_samples(view, own)
     return [folder for folder in sorted(folders) if Path(folder).name not in done]
 
 
@@ -105,7 +110,7 @@ def departure(view: DimensionView, folder: str) -> str | None:
 
 def require_no_new_data(view: DimensionView) -> None:
     """A sample is measured once, so what is put in its folder afterwards would be ignored."""
-    if view.state not in CERTIFIED:
+    if view.state not in CERTIFIED or is_challenger(view.name):
         return
     own = (e for e in monitored(view) if e.standing.certificate == view.standing.certificate)
     for folder, entry in {entry.event(Monitored).path: entry for entry in own}.items():
@@ -114,7 +119,8 @@ def require_no_new_data(view: DimensionView) -> None:
         rows: list[Row] = []
         with suppress(InputError):  # Nothing rests on the files of a sample that was measured.
             rows = view.with_recorded(view.labelled(folder), [folder])
-        if new := new_data(view.objects.rows(entry.evidence.rows), rows):
+        new = new_data(view.objects.rows(entry.evidence.rows), rows)
+        if new and folder not in failed_by_rivals(view):
             problem = (
                 f"was measured on {entry.at.date()}, and now has {count(new, 'item')} with new "
                 "data, which would never be measured. Move those to a new folder under "
@@ -154,13 +160,14 @@ def lacks(view: DimensionView, folder: str) -> str | None:
 def label_command(role: str, folder: str = GOLD, *names: str) -> str:
     """The command that serves a folder's items to a "rater" or an "adjudicator"."""
     sample = [] if folder == GOLD else ["--sample", folder.removeprefix(f"{SAMPLES}/")]
-    return " ".join(["kappaloop label", *map(quote, [*names, *sample]), f"--{role} NAME"])
+    return " ".join(
+        ["kappaloop label", *map(quote, [*map(dimension_of, names), *sample]), f"--{role} NAME"]
+    )
 
 
 def drawn_on(view: DimensionView, folder: str) -> date | None:
     """When `sample` first drew into this folder, if it did."""
     name = Path(folder).name
-    drawings = (
-        entry.at.date() for entry in view.trail.entries if entry.event(Sampled).sample == name
-    )
+    entries = view.workspace.record.trail(dimension_of(view.name)).entries
+    drawings = (entry.at.date() for entry in entries if entry.event(Sampled).sample == name)
     return next(drawings, None) if folder == f"{SAMPLES}/{name}" else None

@@ -8,6 +8,7 @@ from kappaloop import session
 from kappaloop.errors import BrokenRecord, InputError, KappaloopError
 from kappaloop.loop.may_gate import from_the_future, permission, without_images
 from kappaloop.loop.measurement import Measurement
+from kappaloop.loop.names import is_challenger
 from kappaloop.loop.states import CERTIFIED, WATCHED, State
 from kappaloop.record.formats import LaterFormat
 from kappaloop.record.trail import Diverged
@@ -101,7 +102,9 @@ def status(workspace: WorkspaceFiles, names: Sequence[str]) -> Result:
                 found[name], code = found[name].model_copy(update={"error": str(error)}), 2
         # A broken record is a finding, and `status` exits 0 whatever it finds.
         worst = max(worst, code if code > 1 else 0)
-    return Result(dimensions=found, exit_code=worst)
+    others = [own for name in found for own in workspace.challengers_of(name) if own not in found]
+    challengers = {name: inspect(workspace, name)[0] for name in others}
+    return Result(dimensions=found, challengers=challengers, exit_code=worst)
 
 
 def check(
@@ -127,6 +130,13 @@ def check(
             answer = answer.model_copy(update={"at": day.isoformat(), "notes": notes})
         found[name], worst = answer, max(worst, code, not answer.may_gate)
     return Result(dimensions=found, exit_code=worst)
+
+
+def gating(name: str, answer: Status) -> Status:
+    """The answer for a build. A certified challenger may gate only once it is promoted."""
+    if not (is_challenger(name) and answer.may_gate):
+        return answer
+    return answer.model_copy(update={"may_gate": False, "reason": "it is only a challenger"})
 
 
 def _with_items_told(view: DimensionView, answer: Status, without_items: bool) -> Status:

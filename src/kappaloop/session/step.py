@@ -33,6 +33,8 @@ class Options:
     same_verdicts: bool = False
     max_cost: float | None = None
     dry_run: bool = False
+    only_known: bool = False
+    """Go on with the verdicts that there are, and end the step where a call would be needed."""
     batch: bool = False
     wait: bool = False
 

@@ -45,7 +45,7 @@ class Baseline:
 def baseline(step: Step, holdout: Sequence[Row], earlier: Look | None) -> Baseline | None:
     if not step.dimension.config.judge.needs_items:
         return None
-    for entry in step.trail.entries:
+    for entry in step.lineage:
         if earlier and entry.hash == earlier.entry and entry.standing.certificate:
             old = step.objects.get(Certificate, entry.standing.certificate)
             return Baseline(old.repeatability, old.served, old.served_fingerprints)

@@ -7,6 +7,7 @@ from pathlib import Path
 from kappaloop.errors import InputError, Refused
 from kappaloop.files.tables import read_rows
 from kappaloop.loop.answers import read
+from kappaloop.loop.names import are_rivals
 from kappaloop.loop.rows import Row, rater_counts
 from kappaloop.loop.visibility import nameable, visible
 from kappaloop.loop.wording import count, listing
@@ -85,7 +86,7 @@ def require_own_verdicts(step: Step, rows: Sequence[Row], folder: str = GOLD) ->
                 r.id: r.answers[index] for r in rows if r.id in verdicts and r.id not in supplied
             }
             supplied.update(given)
-            makers = _makers(step, given)
+            makers = _makers(step, given, folder)
             stated = {verdicts[id_].fingerprint for id_ in given}
             others = (makers | set(filter(_OUR_FINGERPRINT.fullmatch, stated))) - {own}
             if others and own not in makers:
@@ -96,10 +97,11 @@ def require_own_verdicts(step: Step, rows: Sequence[Row], folder: str = GOLD) ->
                 )
 
 
-def _makers(step: Step, given: dict[str, str | None]) -> set[str]:
+def _makers(step: Step, given: dict[str, str | None], folder: str) -> set[str]:
     """The judges that were measured on these same answers, or vouched for as giving them."""
-    record, configured = step.workspace.record, step.workspace.names
-    trails = [t for t in record.trails() if t.name == step.name or t.name not in configured]
+    trails = [trail for trail in step.workspace.record.trails() if step.is_own(trail.name)]
+    if folder != GOLD:  # Two good judges often answer a small sample alike.
+        trails = [trail for trail in trails if not are_rivals(trail.name, step.name)]
     entries = [entry for trail in trails for entry in trail.entries]
     vouched = [e for e in entries if e.step in ("fix", "change") and e.event(Vouched).same_verdicts]
     makers = set()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from functools import cached_property
@@ -10,8 +11,10 @@ from pathlib import Path
 from kappaloop.errors import InputError
 from kappaloop.judges.kinds import judge_for
 from kappaloop.judges.protocol import Judge
+from kappaloop.loop.names import dimension_of, is_challenger
 from kappaloop.record.erasures import seals
 from kappaloop.record.store import Record
+from kappaloop.workspace.challenger import challenger_names, read_challenger
 from kappaloop.workspace.dimension import Dimension, dimension_names, read_dimension
 from kappaloop.workspace.gold import GOLD, SAMPLES, Gold, read_folder_items, read_gold
 from kappaloop.workspace.items import Item
@@ -44,22 +47,40 @@ class WorkspaceFiles:
     def now(self) -> datetime:
         return datetime.now(UTC).replace(microsecond=0)
 
+    @cached_property
+    def challengers(self) -> list[str]:
+        """Read late, since a step first finishes any promotion that was cut short."""
+        return [name for name in challenger_names(self.root) if dimension_of(name) in self.names]
+
     def select(self, names: Sequence[str]) -> list[str]:
-        """The named dimensions as their configs spell them, or all of them."""
-        known = {name.casefold(): name for name in self.names}
+        """The named dimensions and challengers as their configs spell them, or every dimension."""
+        every = [*self.names, *self.challengers]
+        known = {name.casefold(): name for name in every}
         for name in names:
             if name.casefold() not in known:
-                nearest = get_close_matches(name, self.names, n=1, cutoff=0)[0]
+                nearest = get_close_matches(name, every, n=1, cutoff=0)[0]
+                kind = "challenger" if is_challenger(name) else "dimension"
                 raise InputError(
-                    f"there is no dimension {name!r}. The nearest is {nearest!r}; "
+                    f"there is no {kind} {name!r}. The nearest is {nearest!r}; "
                     "`kappaloop status` lists them all."
                 )
-        chosen = (name if name in self.names else known[name.casefold()] for name in names)
+        chosen = (name if name in every else known[name.casefold()] for name in names)
         return list(dict.fromkeys(chosen)) or self.names
+
+    def dimensions_of(self, names: Sequence[str]) -> list[str]:
+        """As `select`, for gold and samples, which a challenger has from its dimension."""
+        return list(dict.fromkeys(map(dimension_of, self.select(names))))
+
+    def challengers_of(self, name: str) -> list[str]:
+        return [own for own in self.challengers if dimension_of(own) == name]
 
     def dimension(self, name: str) -> Dimension:
         if name not in self._dimensions:
-            self._dimensions[name] = read_dimension(self.root, name)
+            self._dimensions[name] = (
+                read_challenger(self.dimension(dimension_of(name)), name)
+                if is_challenger(name)
+                else read_dimension(self.root, name, self.record.handover(name).pending_config())
+            )
         return self._dimensions[name]
 
     def judge(self, name: str) -> Judge:
@@ -93,6 +114,8 @@ class WorkspaceFiles:
     def gold(self, name: str, folder: str = GOLD) -> Gold:
         if (name, folder) not in self._gold:
             dimension = self.dimension(name)
+            if is_challenger(name):
+                dimension = replace(dimension, name=dimension_of(name))
             items = self.items(folder, dimension.config.encoding)
             sample = "" if folder == GOLD else Path(folder).name
             self._gold[name, folder] = read_gold(self.root / folder, dimension, items, sample)

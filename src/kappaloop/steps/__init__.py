@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         look_opening,
         monitor,
         open_holdout,
+        promote,
         results,
         run,
         split,

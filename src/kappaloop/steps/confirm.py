@@ -3,22 +3,23 @@
 from collections.abc import Sequence
 
 from kappaloop.diagnosis.deferral import offer
-from kappaloop.errors import Refused
+from kappaloop.errors import InputError, Refused
 from kappaloop.loop.gate import measure
-from kappaloop.loop.looks import History, Look, Mark, answers_rewritten, spent_by_failures
+from kappaloop.loop.looks import History, Look, Mark, answers_rewritten, history, spent_by_failures
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import fingerprint
+from kappaloop.loop.names import are_rivals
 from kappaloop.loop.policy import FAILED_LOOKS, FAIR_CHANCE
 from kappaloop.loop.rows import HOLDOUT, Row, as_stored, on
 from kappaloop.loop.states import Outcome
 from kappaloop.loop.waivers import still_apply
 from kappaloop.record.events import Confirmed
+from kappaloop.session import borrowing
 from kappaloop.session.certificate import certify
 from kappaloop.session.dealt import dealt_if_edited
 from kappaloop.session.drawn import open_look
 from kappaloop.session.hints import how_to_improve
 from kappaloop.session.holdout import place, retire, spend, spent_refusal
-from kappaloop.session.judging import judged
 from kappaloop.session.raters import check_raters, log_raters_failed
 from kappaloop.session.shortfall import shortfall, ways_on
 from kappaloop.session.step import Step
@@ -29,7 +30,9 @@ from kappaloop.steps.look_opening import PoolRequest, open_on_pool
 from kappaloop.steps.results import StepFindings
 
 
-def confirm(step: Step, *, anyway: bool = False, pool: PoolRequest | None = None) -> None:
+def confirm(
+    step: Step, *, anyway: bool = False, pool: PoolRequest | None = None, samples: bool = False
+) -> None:
     if notice(step):
         return
     step.require("confirm")
@@ -39,16 +42,27 @@ def confirm(step: Step, *, anyway: bool = False, pool: PoolRequest | None = None
         log_raters_failed(step, "confirm", raters, Confirmed())
         return
     if pool or open_look(step.standing):
+        if samples:
+            raise InputError("a drawn look takes its items from its pool. Leave --samples out.")
         _drawn(step, pool, anyway)
         return
     placement = place(step, rows, assign=True)
     rows, past = placement.rows, placement.past
     if step.standing.spent:
         raise spent_refusal(step, rows, step.standing.spent.reason)
-    basis = _basis(step, rows)
-    earlier = next((k for k in past.looks if k.in_trail and k.mark.basis == basis), None)
-    chance = None if earlier else _require_chance(step, rows, anyway)
-    rows = judged(step, rows, HOLDOUT)
+    borrowed = borrowing.borrow(step, rows) if samples else []
+    if extra := [row for sample in borrowed for row in sample.rows]:
+        looks = step.workspace.record.looks()
+        past = history(step.name, [*on(HOLDOUT, rows), *extra], looks, step.workspace.names)
+        if past.spent:
+            raise Refused(f"these samples are spent: {past.spent}. Leave --samples out.")
+    basis = _basis(step, [*rows, *extra])
+    taken = {entry.hash for entry in step.lineage}
+    own = (k for k in past.looks if k.entry in taken or not are_rivals(k.dimension, step.name))
+    earlier = next((k for k in own if k.in_trail and k.mark.basis == basis), None)
+    chance = None if earlier else _require_chance(step, [*rows, *extra], anyway)
+    gold, extra = borrowing.judged_with(step, rows, borrowed)
+    rows = [*gold, *extra]
     holdout = on(HOLDOUT, rows)
     judges = step.dimension.setup.scopes(step.standing)
     if answers_rewritten(past, judges, holdout):
@@ -56,16 +70,20 @@ def confirm(step: Step, *, anyway: bool = False, pool: PoolRequest | None = None
             "this judge failed a look, and its verdicts on the same items have changed since. "
             "Restore them or, if another prompt or model gave them, change the config to say so."
         )
-    dealt = dealt_if_edited(step, rows)
+    dealt = dealt_if_edited(step, gold)
     found = measure(config, rows, HOLDOUT, dealt=dealt)
     if earlier and found.passed != (earlier.mark.result == "passed"):
         earlier = None  # It was taken under other rules.
-    noise = baseline(step, holdout, earlier) if found.passed else None
+    noise = baseline(step, on(HOLDOUT, gold), earlier) if found.passed else None
     if noise and noise.swapped:
         void(step, noise.swapped)
         return
-    evidence = take_snapshot(step, rows)
+    evidence = take_snapshot(step, gold)
     step.update(measured=evidence)
+    if (
+        extra
+    ):  # The certificate rests on them as they are on record, whatever becomes of their files.
+        evidence = evidence.model_copy(update={"rows": step.objects.put_rows(rows)})
     result: Outcome = "passed" if found.passed else "failed"
     if not earlier:
         stored = step.objects.put_rows(holdout)
@@ -78,12 +96,15 @@ def confirm(step: Step, *, anyway: bool = False, pool: PoolRequest | None = None
         stands=earlier.entry if earlier else "",
         same_verdicts=step.options.same_verdicts,
         dealt=step.objects.put_rows(dealt) if dealt else "",
+        samples=[sample.entry for sample in borrowed],
     )
     if found.passed:
         certificate = certify(step, rows, found, past, noise, details)
         first = min([step.workspace.now, *(look.at for look in past.having("passed"))])
         if not past.having("passed"):
             step.update(waivers=still_apply(step.standing.waivers))
+        if extra:
+            borrowing.take_waivers(step)
         dates = step.standing.schedule(first.date(), config.monitor.every_days)
         step.update(certificate=step.objects.put(certificate), demotion=None, **dates)
     elif not earlier:
@@ -116,8 +137,9 @@ def _basis(step: Step, rows: Sequence[Row]) -> str:
 def _require_chance(step: Step, rows: Sequence[Row], anyway: bool) -> float | None:
     """The chance of passing, from calibration. A look that is all but lost is refused."""
     short = shortfall(step, rows)
+    more = borrowing.offer(step, rows) if short.refuses else ""
     if short.hopeless:
-        raise Refused(f"{short.problem}. {ways_on(step, short)}")
+        raise Refused(f"{short.problem}. {more}{ways_on(step, short)}")
     if short.chance is not None:
         step.findings.append(StepFindings(chance=short.chance))
     if short.refuses and not anyway:
@@ -126,7 +148,7 @@ def _require_chance(step: Step, rows: Sequence[Row], anyway: bool) -> float | No
             ways = f"{deferring.sentence} {ways}"
         raise Refused(
             f"{short.problem}, and {FAILED_LOOKS} failed looks spend the holdout. "
-            f"{ways} {how_to_improve(step.name)} Or look now with "
+            f"{more}{ways} {how_to_improve(step.name)} Or look now with "
             f"`kappaloop confirm {step.name} --anyway`."
         )
     return short.chance

@@ -27,6 +27,7 @@ from kappaloop.session.dimension_view import DimensionView, with_verdicts
 from kappaloop.session.hints import finishing, hint
 from kappaloop.session.judging import ask_afresh, judged
 from kappaloop.session.raters import check_raters
+from kappaloop.session.rivals import checks, first_checked, outgrown
 from kappaloop.session.samples import (
     NEW_SAMPLE,
     comes_before,
@@ -52,7 +53,10 @@ def arguments(
     workspace: WorkspaceFiles, sample: str | None, names: Sequence[str]
 ) -> tuple[str | None, Sequence[str]]:
     """The sample's folder and the dimensions. The sample may be left out before a dimension."""
-    if sample in workspace.names and not (workspace.root / SAMPLES / sample).is_dir():
+    if (
+        sample in (*workspace.names, *workspace.challengers)
+        and not (workspace.root / SAMPLES / sample).is_dir()
+    ):
         return None, [sample, *names]
     return (workspace.sample_folder(sample) if sample else None), names
 
@@ -105,7 +109,8 @@ def _decide(
         setup=step.objects.put(step.dimension.setup), rows=step.objects.put_rows(rows)
     )
     sample = SampleRef(name=name, path="" if corpus else str(folder), rows=evidence.rows)
-    drawn = drawn_on(step, folder) if folder else None
+    drawn = (drawn_on(step, folder) or first_checked(step, folder)) if folder else None
+    before = (e for e in outgrown(step, checks(step.lineage)) if e.event(Monitored).path == folder)
     if found.passed:
         checked = drawn or step.workspace.now.date()
         lift(step)
@@ -137,6 +142,7 @@ def _decide(
             drawn=drawn,
             raters=sorted(rater_counts(rows)),
             single_rater=found.humans is None,
+            extends=next((e.evidence.rows for e in before if e.evidence and not top_up), ""),
         ),
         measurement=found,
         evidence=evidence,

@@ -27,7 +27,7 @@ from kappaloop.steps.confirm import confirm
 from kappaloop.steps.monitor import monitor
 from kappaloop.steps.results import StepResult, StepStatus
 
-Action = Callable[[Step], None]
+Action = Callable[..., None]
 
 
 class Notified(Result[StepStatus]):
@@ -52,6 +52,8 @@ def run(
             progress.error = failure
         with suppress(KappaloopError):  # The status names a file that cannot be read.
             progress.notes += _waiting(DimensionView(workspace, progress.name))
+    # They come last, so that they use up no budget that a judge which gates has need of.
+    spares = _keep_ready(workspace, [progress.name for progress in done], options, holdout)
     result = finish(done, StepStatus, options, 0)
     codes = []
     for progress in done:
@@ -63,11 +65,36 @@ def run(
         # A refusal is the loop waiting for a person. Any other error is a fault.
         fault = error.exit_code if error and not isinstance(error, Refused) else 0
         codes.append(max(fault, int(not fine)))
-    return result.model_copy(update={"exit_code": max(codes)})
+    return result.model_copy(update={"exit_code": max(codes), "challengers": spares})
+
+
+def _keep_ready(
+    workspace: WorkspaceFiles, names: Sequence[str], options: Options, holdout: bool
+) -> dict[str, StepStatus]:
+    """Measure these dimensions' certified challengers on each sample, and take no other step."""
+    found = {}
+    for name in (own for each in names for own in workspace.challengers_of(each)):
+        progress = Progress(workspace, name, options)
+        try:
+            standing = workspace.record.trail(name).standing
+            if name in names or standing.certificate is None:
+                continue
+            while (
+                not progress.error
+                and DimensionView(workspace, name).due in ("monitor", "top-up")
+                and (action := _due(progress, holdout))
+                and progress.take(partial(action, swap_checked=not holdout))
+            ):
+                pass
+            progress.notes += _waiting(DimensionView(workspace, name))
+        except KappaloopError as failure:
+            progress.error = failure
+        found[name] = progress.status(StepStatus)
+    return found
 
 
 def _drive(progress: Progress, holdout: bool) -> None:
-    if progress.take(lambda _: None) or progress.error:  # Any step heeds a demotion first.
+    if progress.take(None) or progress.error:  # Any step heeds a demotion first.
         return
     view = DimensionView(progress.workspace, progress.name)
     # The check judges held-out items again, so it waits for a run that may touch them.

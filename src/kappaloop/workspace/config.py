@@ -266,9 +266,13 @@ class Config(Policy):
 
 
 def read_config(path: Path) -> Config:
-    text = read_text(path)
+    return parse_config(path, read_text(path))
+
+
+def parse_config(path: Path, text: str, shared: dict[str, Any] | None = None) -> Config:
+    """`shared` is all but the [judge] table, where that comes from another file."""
     try:
-        return Config.model_validate(tomllib.loads(text))
+        return Config.model_validate({**(shared or {}), **tomllib.loads(text)})
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError.at(path, None, f"not valid TOML: {error}. Correct it.") from None
     except InputError as error:

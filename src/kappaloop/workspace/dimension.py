@@ -12,8 +12,9 @@ from kappaloop.errors import InputError
 from kappaloop.files.tables import MAX_IMAGE_BYTES, read_text
 from kappaloop.loop.changes import JUDGE_PARTS
 from kappaloop.loop.model import Stored, fingerprint
+from kappaloop.loop.names import is_challenger
 from kappaloop.loop.standing import Standing
-from kappaloop.workspace.config import Config, read_config
+from kappaloop.workspace.config import Config, parse_config, read_config
 from kappaloop.workspace.identity import identity
 from kappaloop.workspace.items import Item
 from kappaloop.workspace.prompt import Prompt
@@ -270,14 +271,23 @@ def inside(root: Path, relative: str) -> Path | None:
 
 
 def dimension_names(root: Path) -> list[str]:
-    return sorted(p.stem for p in root.glob("configs/*.toml") if not p.name.startswith("."))
+    return sorted(p.stem for p in root.glob("configs/[!.]*.toml") if not is_challenger(p.stem))
 
 
-def read_dimension(root: Path, name: str) -> Dimension:
-    path = root / "configs" / f"{name}.toml"
+def config_path(name: str) -> str:
+    return f"configs/{name}.toml"
+
+
+def read_dimension(root: Path, name: str, text: str | None = None) -> Dimension:
+    """`text` stands in for the config's own."""
+    path = root / config_path(name)
     if not NAME.fullmatch(name):
         raise InputError.at(path, None, "use letters, digits, - and _ in its name. Rename it.")
-    config = read_config(path)
+    return dimension_from(root, name, parse_config(path, text) if text else read_config(path))
+
+
+def dimension_from(root: Path, name: str, config: Config) -> Dimension:
+    path = root / config_path(name)
 
     def own(relative: str) -> Path:
         # A config can arrive in a pull request, and its prompt is sent out and committed.

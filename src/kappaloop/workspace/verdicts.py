@@ -9,6 +9,7 @@ from kappaloop.files.cells import fold, spell
 from kappaloop.files.numbers import numeric
 from kappaloop.files.tables import read_rows
 from kappaloop.loop.answers import DEFERRED, PLAIN, Answer, Form, read
+from kappaloop.loop.names import dimension_of
 from kappaloop.loop.rows import UNANSWERED
 from kappaloop.workspace.scale import Scale
 
@@ -32,6 +33,8 @@ class Verdict:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None
+    seconds: float | None = field(default=None, compare=False, kw_only=True)
+    """Its share of the time that its run of calls took."""
     score: float | None = None
     """The number that the judge gave, where it answers with one."""
     confidence: float | None = None
@@ -125,7 +128,7 @@ def read_verdicts(
     for line, (id_, label, named, explanation, fingerprint, confidence, *further) in read_rows(
         path, columns[:required], columns[required:], encoding=encoding
     ):
-        if named and named.casefold() != dimension.casefold():
+        if named and dimension_of(named).casefold() != dimension_of(dimension).casefold():
             continue
         if not id_:
             raise InputError.at(path, line, "the row has no id. Add it, or delete the row.")

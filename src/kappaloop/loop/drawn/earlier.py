@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from kappaloop.loop.looks import Look, same_question, shared_with
+from kappaloop.loop.names import dimension_of
 from kappaloop.loop.rows import Row
 
 
@@ -18,11 +19,11 @@ def earlier_looks(name: str, rows: Sequence[Row], looks: Sequence[Look]) -> int:
     another name's for the same question on these `rows`. A look that is still open counts too, or
     challengers could each open one at the full chance.
     """
-    dimension = _dimension(name)
+    dimension = dimension_of(name)
     related = [
         look
         for look in sorted(looks, key=lambda look: look.at)
-        if _dimension(look.dimension) == dimension or same_question(shared_with(look.rows, rows))
+        if dimension_of(look.dimension) == dimension or same_question(shared_with(look.rows, rows))
     ]
     resets = (
         place
@@ -41,7 +42,3 @@ def earlier_looks(name: str, rows: Sequence[Row], looks: Sequence[Look]) -> int:
     split = sum(recent and mark.result == "failed" and not mark.drawn for mark, recent in marks)
     drawn = {mark.drawn for mark, recent in marks if recent and mark.drawn}
     return split + len(drawn - {mark.drawn for mark, _ in marks if mark.result == "passed"})
-
-
-def _dimension(name: str) -> str:
-    return name.partition("@")[0]

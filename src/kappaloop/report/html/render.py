@@ -8,7 +8,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from kappaloop.audit.report_data import ReportData
+from kappaloop.audit.report_data import ReportData, entry_name
 from kappaloop.files.chats import abridged, turns
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.policy import FAILED_LOOKS, SLICE_GROUPS
@@ -19,9 +19,11 @@ from kappaloop.record.entry import Entry
 from kappaloop.record.events import Attributed, Changed, Confirmed, Fixed, Monitored, Vouched
 from kappaloop.report.html import diagram
 from kappaloop.report.html.chart import chart
+from kappaloop.report.html.cost_chart import cost_chart
 from kappaloop.report.html.images import Album
 from kappaloop.report.measurement import agreement_name, condition_cells, weighting
 from kappaloop.report.page import one_line, printable
+from kappaloop.report.ranking import columns_of, legend
 
 _PACKAGE = "kappaloop.report.html"
 _CONFUSIONS = 15
@@ -77,6 +79,10 @@ def _environment() -> Environment:
         "slice_groups": SLICE_GROUPS,
         "model_rater": MODEL_RATER,
         "chart": chart,
+        "cost_chart": cost_chart,
+        "entry_name": entry_name,
+        "ranking_columns": columns_of,
+        "ranking_legend": legend,
         "agreement_name": agreement_name,
         "condition_cells": condition_cells,
         "confusions": _confusions,
