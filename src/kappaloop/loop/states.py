@@ -29,7 +29,17 @@ MovingStep = Literal[
     "demote",
 ]
 StillStep = Literal[
-    "split", "look", "sample", "import", "label", "round", "rule", "suggest", "join", "promote"
+    "split",
+    "look",
+    "sample",
+    "import",
+    "label",
+    "round",
+    "erase",
+    "rule",
+    "suggest",
+    "join",
+    "promote",
 ]
 """These are recorded in any state. Only the last two set another: that of a trail they take in."""
 PROMOTE: Final = "promote"
