@@ -125,7 +125,7 @@ class Walk:
         if "SAMPLE" in words:
             words[words.index("SAMPLE")] = name = f"m{self.number():05}"
             self.add(40, f"gold/samples/{name}")
-        if words[0] == "fix" or "Change its prompt" in advice:
+        if (words[0] == "fix" and "Going on" not in advice) or "Change its prompt" in advice:
             self.change_one_thing(advice)
         if "Run the judge again" in advice or "Change its prompt" in advice:
             words.append("--same-verdicts")
@@ -154,9 +154,9 @@ class Walk:
     def push(self):
         self.take("confirm", self.bench.name, "--anyway")
 
-    def step(self):
+    def step(self, name=None):
         edits = ["delete", "reweight", "relabel", "copy", "rename", "restore", "save", "push"]
-        name = self.random.choice(edits) if self.random.random() < 0.3 else "follow"
+        name = name or (self.random.choice(edits) if self.random.random() < 0.3 else "follow")
         self.log.append(name)
         getattr(self, name)()
         self.done.add(name)
@@ -174,7 +174,8 @@ def test_no_edit_lets_a_weak_judge_gate_unnoticed_and_next_is_never_refused(tmp_
     seen, done = Counter(), set()
     for seed in seeds:
         walk = Walk(tmp_path / str(seed) / "workspace", seed)
-        for _ in range(20):
+        walk.step(["relabel", None, "delete", None, "reweight", None][seed % 6])
+        for _ in range(16):
             walk.step()
         assert walk.take("audit", "verify").code == 0, "\n".join(walk.log)
         seen, done = seen + walk.seen, done | walk.done

@@ -106,6 +106,14 @@ class Record:
             with suppress(BrokenRecord):  # It is reported when that dimension is read.
                 self.database.follow(trail)
 
+    @property
+    def has_database(self) -> bool:
+        """Whether one is there to be asked, without making it."""
+        return (
+            bool(os.environ.get("KAPPALOOP_DATABASE_URL"))
+            or (self.folder / "kappaloop.db").exists()
+        )
+
     @cached_property
     def database(self) -> "record.database.Database":
         self._make_folder()

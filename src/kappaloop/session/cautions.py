@@ -1,6 +1,6 @@
 """What the user must hear before the next step: what it cannot undo, and settings that idle."""
 
-from contextlib import suppress
+from contextlib import closing, nullcontext, suppress
 
 from kappaloop.errors import KappaloopError
 from kappaloop.loop.looks import History, history, spent_by_failures
@@ -13,10 +13,12 @@ from kappaloop.session.next_split import may_redraw
 WHY = "WHAT YOU CHANGED AND WHY"
 
 
-def recorded_past(view: DimensionView) -> History:
-    """The holdout's looks that the trails know. A step also counts those in the database."""
-    with suppress(KappaloopError):  # The step itself names what cannot be read.
-        if not view.standing.spent and (looks := view.workspace.record.looks_in_trails()):
+def recorded_past(view: DimensionView, *, database: bool = False) -> History:
+    """The holdout's looks that the trails know and, if asked, those that the database does."""
+    record = view.workspace.record
+    with suppress(KappaloopError), closing(record) if database else nullcontext():
+        read = record.looks if database and record.has_database else record.looks_in_trails
+        if not view.standing.spent and (looks := read()):
             retired = view.objects.keys(view.standing.retired)
             holdout = held_out(view.sides, view.rows(), retired)
             return history(view.name, holdout, looks, view.workspace.names)
