@@ -153,6 +153,13 @@ class RoundStarted(Details):
     raters: list[str] = []
 
 
+class Erased(Details):
+    token: str = ""
+    """The same in each dimension's entry for one erasure."""
+    seals: list[str] = []
+    """The fingerprints of the tombstones that it left."""
+
+
 class Ruled(Details):
     content: str = ""
     dispute: str = ""
@@ -219,6 +226,7 @@ DETAILS: dict[StepName, type[Details]] = {
     "import": FilesImported,
     "label": Relabelled,
     "round": RoundStarted,
+    "erase": Erased,
     "rule": Ruled,
     "suggest": Suggested,
     "join": Joined,
