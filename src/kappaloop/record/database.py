@@ -108,11 +108,11 @@ class Database:
             wanted = col(VerdictRow.item).in_([*verdicts, *texts])
             for row in session.exec(select(VerdictRow).where(wanted)).all():
                 body = json.loads(row.body)
-                erased += bool(body.get("explanation") or body.get("raw"))
+                erased += bool(body.get("explanation") or body.get("raw") or row.reply)
                 if row.item in texts:
                     session.delete(row)
                 else:
-                    row.body = canonical(body | {"explanation": "", "raw": ""})
+                    row.body, row.reply = canonical(body | {"explanation": "", "raw": ""}), None
         if self._engine.dialect.name == "sqlite":
             # SQLite keeps deleted bytes in its file until it is rebuilt, outside any transaction.
             with closing(self._engine.raw_connection()) as connection:
