@@ -131,15 +131,16 @@ def test_a_judge_can_beat_its_raters(bench):
     assert "The judge beats the raters" in bench.run("attribute", "--show").text
 
 
-def test_raters_who_fail_before_the_split_reveal_no_item(bench):
+def test_raters_who_fail_reveal_no_item_of_the_holdout(bench):
     ids = bench.add(60)
     bench.flip(bench.labels, *ids[:25], rater="b")
     bench.run("calibrate", code=1)
     shown, found = bench.run("attribute", "--show", "--all"), bench.run("attribute", "--json")
-    assert "no against yes 25" in shown.text
+    disputed = set(ids[:25]) - set(bench.side("holdout"))
+    assert f"no against yes {len(disputed)}" in shown.text
     assert "rubric" in shown.text
     assert found.json["dimensions"]["quality"]["causes"] == ["rubric"]
-    assert not any(id_[1:] in shown.out + found.out for id_ in ids)
+    assert {id_ for id_ in ids if id_[1:] in shown.out + found.out} == disputed
 
 
 def test_a_failed_look_shows_calibration_alone(bench, assert_unseen):

@@ -79,17 +79,15 @@ def test_an_unknown_or_unmeasured_version(planted):
     assert "v2 has not been measured" in diff.notes[0]
 
 
-def test_a_quote_from_before_the_split_is_withheld(bench):
+def test_a_quote_from_before_its_item_was_held_out_is_withheld(bench):
     quote = "A sentence that will be held out"
-    ids = bench.add(40, split="calibration") + bench.add(10, split="holdout")
-    bench.edit_item(ids[-1], text=quote)
+    bench.add(40, 20, split="calibration")
     bench.edit_prompt("Examples", quote)
-    bench.flip(bench.labels, *ids[:20], rater="b")
-    bench.run("calibrate", code=1)
-    bench.run("attribute", code=0)
-    bench.flip(bench.labels, *ids[:20], rater="b")
+    bench.run("run", code=1)
+    bench.edit_item(bench.add(10, split="holdout")[-1], text=quote)
     bench.prompt.write_text(bench.prompt.read_text().replace(quote, ""))
-    bench.run("fix", "--why", "the raters met", "--several", code=0)
+    bench.rejudge()
+    bench.run("fix", "--why", "a shorter prompt", code=0)
     printed = bench.run("recalibrate", code=0).text
     assert "withheld" in printed
     assert quote not in printed

@@ -18,13 +18,13 @@ def test_the_published_position_figures(tmp_path):
         assert [found["better"]["position"][key] for key in ("same", "n")] == [same, 419]
 
 
-def test_a_recorded_repeat_counts_every_item_and_names_calibration_alone(planted, assert_unseen):
+def test_a_recorded_repeat_leaves_the_holdout_out(planted, assert_unseen):
     again, before = planted.root / "again.csv", planted.trail()
     write_csv(again, [{"id": "i0000x", "label": ""}, *read_csv(planted.verdicts)[1:-3]])
     planted.flip(again, "i0050x", "i0110x", "i0111x")
     printed, data = (planted.run("probe", "--repeat", again, *f, code=0) for f in ([], ["--json"]))
     found = data.json["dimensions"]["quality"]["repeatability"]
-    assert [found[key] for key in ("n", "same", "unanswered", "missing")] == [157, 153, 1, 3]
+    assert [found[key] for key in ("n", "same", "unanswered", "missing")] == [100, 98, 1, 0]
     assert found["changed"] == ["i0000x", "i0050x"]
     assert found["kappa"] == pytest.approx([0.52, 0.5])
     assert planted.trail() == before

@@ -1,3 +1,4 @@
+import shutil
 import socket
 from datetime import UTC, datetime, timedelta
 
@@ -70,7 +71,12 @@ def test_reports_incomplete_and_refused_samples(frozen):
     assert "Sample a is incomplete, and was not measured: no label on 3 of its 40" in result.text
     assert "no verdict in gold/samples/b/verdicts.csv" in result.text
     assert "Sample c is incomplete" in result.text
-    assert result.err.startswith("error: quality: sample d has 10 labelled items")
+    assert "Sample d waits, since sample a comes first" in result.text
+    for name in "ab":
+        shutil.rmtree(frozen.root / "gold/samples" / name)
+    assert frozen.run("run", code=0).err.startswith(
+        "error: quality: sample d has 10 labelled items"
+    )
 
 
 def test_a_top_up_is_reported_until_it_is_complete(frozen):

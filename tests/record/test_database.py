@@ -42,7 +42,7 @@ def test_the_copy_can_be_queried_and_goes_with_its_trail(story, sql):
     story.lock_path.unlink()
     story.run("run", "--dry-run")
     assert sql(story, failed) == []
-    assert sql(story, "SELECT count(*) FROM kappaloop_look") == [3]
+    assert sql(story, "SELECT count(*) FROM kappaloop_look") == [5]
 
 
 def test_a_damaged_file_is_named_and_can_be_thrown_away(calibrated):

@@ -39,6 +39,7 @@ def merge(checkout, ours, theirs, *options):
     checkout.commit().git("switch", "-c", "other")
     theirs(checkout)
     checkout.commit().git("switch", "main")
+    (checkout.root / "state/kappaloop.db").unlink()  # Each branch is another person's.
     ours(checkout)
     checkout.commit().git(*options, "merge", "other", code=None)
 
@@ -61,7 +62,7 @@ def test_a_clone_a_pull_and_a_switch_all_just_work(certified, sql, tmp_path):
 
     clone.git("switch", "main")
     clone.run("check", code=0)
-    assert month(clone, "3").code == 0
+    assert "sample 2 demoted this judge" in month(clone, "3").text
     assert sql.follows(clone) and len(clone.trail()) == 4
     clone.verify("--against", "origin/main")
     clone.verify("--against", "trial", code=1)

@@ -46,10 +46,12 @@ def filling(view: DimensionView, folder: str) -> Filling | None:
     entries = fillings(view).get(folder, [])
     starts = [i for i, entry in enumerate(entries) if folder in entry.event(Filled).anew]
     entries, earlier = entries[max(starts, default=0) :], entries[: max(starts, default=0)]
-    draws = [entry for entry in entries if isinstance(entry.details, Sampled)]
+    # A sample that came another way may be topped up by a draw, and by hand too.
+    by_sample = bool(starts) and isinstance(entries[0].details, Sampled)
+    draws = [entry for entry in entries if by_sample and isinstance(entry.details, Sampled)]
     rows = _rows(view, reversed(draws or entries), folder)
     discarded = _rows(view, earlier, folder)
-    return Filling(list(rows.values()), bool(draws), bool(discarded)) if rows else None
+    return Filling(list(rows.values()), by_sample, bool(discarded)) if rows else None
 
 
 def every_drawn(record: Record) -> list[Row]:

@@ -21,7 +21,7 @@ from kappaloop.loop.states import CERTIFIED, State
 from kappaloop.loop.waivers import Waiver, latest, on_items, unexplained_weights, waiver
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.events import Monitored
-from kappaloop.session.as_drawn import filling
+from kappaloop.session.as_drawn import every_drawn, filling
 from kappaloop.session.demotions import demote, lift
 from kappaloop.session.dimension_view import DimensionView, with_verdicts
 from kappaloop.session.hints import finishing, hint
@@ -151,7 +151,7 @@ def _decide(
 
 def _waivers(step: Step, folder: str, rows: Sequence[Row]) -> list[Waiver]:
     name, filled = Path(folder).name, filling(step, folder)
-    drawn = filled.rows if filled and filled.by_sample else []
+    drawn = every_drawn(step.workspace.record)
     imported = filled.rows if filled else []
     if not step.dimension.config.form.plain:
         imported = step.judge.decide(imported, step.standing)
