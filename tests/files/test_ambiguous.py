@@ -77,6 +77,14 @@ def test_a_reference_answer_never_overrules_the_raters_unasked(save):
     assert agree(path, *offered(path, choice=1))["confusion"] == PERFECT
 
 
+def test_one_raters_two_rows_are_two_items_only_if_their_text_differs(save):
+    header = "id,rater,round,summary,label,judge"
+    path = save("a.csv", header, "a,x,1,It is a long text.,0,0", "a,x,2,It is a long text.,0,0")
+    assert agree(path)["n"] == 1
+    save("a.csv", header, "a,x,1,It is a long text.,0,0", "a,x,1,It is another long text.,0,0")
+    assert "another 'summary'" in cli("agree", path).err
+
+
 def test_the_generators_column_is_no_judge(save):
     path = save("a.csv", "summary,LLM,human", "one,model-0,bad", "two,model-1,good")
     assert offered(path) == ["--no-judge"]

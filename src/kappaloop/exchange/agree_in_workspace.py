@@ -54,7 +54,11 @@ class EnclosingWorkspace:
             names = [n for n in names if (p := self._recorded(n)) and p == verdicts.resolve()]
         if len(names) != 1:
             return verdicts, options
-        if not (verdicts or options.judge) and (path := self._recorded(names[0])) and path.exists():
+        if (
+            not (verdicts or options.judge or options.no_judge)
+            and (path := self._recorded(names[0]))
+            and path.exists()
+        ):
             verdicts = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
         if options.encoding == Options.encoding:
             options = replace(options, encoding=self.workspace.dimension(names[0]).config.encoding)

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from kappaloop.errors import Unfinished
 from kappaloop.files.writing import write_atomic
+from kappaloop.workspace.killed_import import take_back_killed_import
 
 WAIT_SECONDS = 60
 _IGNORED = "kappaloop.db*\n*.tmp\n"
@@ -38,6 +39,7 @@ def label_lock(root: Path) -> Iterator[None]:
         ) from None
     try:
         _heal(root)
+        take_back_killed_import(root)
         yield
     finally:
         lock.release()

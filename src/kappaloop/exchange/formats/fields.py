@@ -12,6 +12,7 @@ from kappaloop.errors import InputError
 from kappaloop.exchange.formats import names
 from kappaloop.exchange.formats.model import Imported, Related, Run
 from kappaloop.files.cells import fold, listed, spell
+from kappaloop.workspace.rounds import ROUND
 
 Columns = dict[str, list[Any]]
 _SHARED = re.compile(r"input|(?:prompt|question|query)(?:_id)?|(?:conversation|session|thread)_id")
@@ -30,13 +31,14 @@ def one_item_an_id(found: Imported, rows: Run, fields: Columns, raters: list[lis
             continue
         if raters and not names.named_as_input(name):
             own = list(zip(rows.ids, *raters, strict=True))
-            clash = None if names.METADATA.fullmatch(names.key(name)) else _clash(own, column)
+            clash = _clash(own, column) if names.is_input(name, column) else None
         if clash:
             first, later = (rows.lines[row] for row in clash)
             where = "an earlier row" if first == later else f"line {first}"
             problem = f"{where} has the same id and another {name[:60]!r}."
             raise InputError.at(rows.path, later, f"{problem} {found.apart[rows.path]}")
-        found.leave(1, f"column {name[:60]!r}: it differs among the rows of one item")
+        if name != ROUND:
+            found.leave(1, f"column {name[:60]!r}: it differs among the rows of one item")
         del kept[name]
     return kept
 
