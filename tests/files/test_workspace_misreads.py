@@ -60,3 +60,19 @@ def test_a_pools_ids_are_found_as_import_finds_them(bench, name, column, flags):
     assert {"id": "t5", "label": "yes"}.items() <= {r["id"]: r for r in read_csv(bench.verdicts)}[
         "t5"
     ].items()
+
+
+def test_a_graders_failure_that_was_imported_as_a_verdict_cannot_gate(frozen):
+    rows = [
+        row | {"explanation": "API error handling is fine."} for row in read_csv(frozen.verdicts)
+    ]
+    write_csv(frozen.verdicts, rows)
+    frozen.run("check", code=0)
+    rows[0]["explanation"] = "Could not extract JSON from llm-rubric response"
+    write_csv(frozen.verdicts, rows)
+    run = frozen.run("check")
+    assert run.code and "line 2: the explanation is a grader's own failure" in run.text
+    rows[0]["label"] = ""
+    write_csv(frozen.verdicts, rows)
+    frozen.run("check", code=1)
+    assert frozen.json("recalibrate", code=0)["state"] == "holdout-confirm"

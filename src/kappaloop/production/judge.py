@@ -111,6 +111,7 @@ def judge(
     options: Options,
     queue: str | None = None,
     answers: Path | None = None,
+    id_name: str | None = None,
 ) -> Judging:
     """`answers` is another tool's file, for a recorded judge that gives scores or may defer."""
     budget = options.budget
@@ -119,7 +120,7 @@ def judge(
             require_output(workspace, output, (".csv", *JSONL), source)
     chosen = _filed(workspace, names) if answers else _live(workspace, names)
     # Every dimension's items are checked before the first call is paid for.
-    jobs = [_prepare(DimensionView(workspace, name), path) for name in chosen]
+    jobs = [_prepare(DimensionView(workspace, name), path, id_name) for name in chosen]
     if queue is not None:
         _require_deferral(jobs)
         require_room(workspace, queue, (item for job in jobs for item in job.items))
@@ -155,6 +156,7 @@ def judge(
         *names,
         *(["--verdicts", str(answers)] if answers else []),
         *(["--queue", queue] if queue else []),
+        *(["--id", id_name] if id_name else []),
         *["--batch"] * options.batch,
     ]
     return Judging(
@@ -217,9 +219,9 @@ def _require_deferral(jobs: Sequence[_Job]) -> None:
         )
 
 
-def _prepare(view: DimensionView, path: Path) -> _Job:
+def _prepare(view: DimensionView, path: Path, id_name: str | None) -> _Job:
     view.judge.validate()
-    items = read_items(path, view.dimension.config.encoding)
+    items = read_items(path, view.dimension.config.encoding, id_name)
     if not items:
         raise InputError.at(path, None, 'holds no item. Put one on each line: {"id": "1", …}')
     hidden, kept, left_out = unseen(view), [], Counter[str]()

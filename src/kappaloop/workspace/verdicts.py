@@ -11,6 +11,7 @@ from kappaloop.files.tables import read_rows
 from kappaloop.loop.answers import DEFERRED, PLAIN, Answer, Form, read
 from kappaloop.loop.names import dimension_of
 from kappaloop.loop.rows import UNANSWERED
+from kappaloop.workspace.grader_failures import is_grader_failure
 from kappaloop.workspace.scale import Scale
 
 SERVED_BY = " + "
@@ -136,6 +137,13 @@ def read_verdicts(
             continue
         score, deferred = further or ("", "")
         verdict = reader.verdict(label, score, confidence, deferred)
+        if verdict.answered and is_grader_failure(explanation):
+            problem = (
+                "the explanation is a grader's own failure, so this is no verdict, though release "
+                "0.1.0 imported it as one. Empty the label in every such row, which makes it "
+                "unanswered, then measure the judge again with `kappaloop run`."
+            )
+            raise InputError.at(path, line, problem)
         if explanation or fingerprint:
             verdict = replace(verdict, explanation=explanation, fingerprint=fingerprint)
         first, first_line = verdicts.setdefault(id_, verdict), lines.setdefault(id_, line)
