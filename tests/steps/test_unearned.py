@@ -146,6 +146,20 @@ def test_a_sample_is_measured_as_it_was_drawn(frozen, tmp_path):
     assert whole.json("run", code=1)["state"] == "degraded"
 
 
+def test_an_imported_sample_is_measured_as_it_was_imported(frozen, tmp_path):
+    rows = [
+        {"id": f"s{n}", "text": f"new {n}", "human": "yes" if n % 2 else "no"} for n in range(60)
+    ]
+    said = [{**row, "judge": "no" if n < 40 else row["human"]} for n, row in enumerate(rows)]
+    write_csv(tmp_path / "month.csv", said)
+    frozen.run("import", tmp_path / "month.csv", "--sample", "m1", code=0)
+    cut = frozen.copy(tmp_path / "cut")
+    cut.delete(cut.errors(M1), M1)
+    assert "as it was imported, with 60 items, but it has 20" in cut.run("run", code=2).text
+    frozen.agree_with_judge(frozen.errors(M1), M1)
+    assert "20 items changed in the judge's favour" in waivers(frozen.json("run", code=0))
+
+
 def test_nothing_overtakes_an_earlier_sample(frozen):
     last = frozen.add(250, 80, sample="m1")[-1]
     labels = frozen.root / M1 / "labels.csv"

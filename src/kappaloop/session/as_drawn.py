@@ -1,13 +1,13 @@
 """What `sample` drew, or `import` brought in: a sample is measured as it was then."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from kappaloop.errors import BrokenRecord, InputError
 from kappaloop.loop.rows import Row
 from kappaloop.record.entry import Entry
-from kappaloop.record.events import Filled, Sampled
+from kappaloop.record.events import FilesImported, Filled, Sampled
 from kappaloop.record.store import Record
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.workspace.gold import GOLD, Labels, row_of
@@ -33,6 +33,11 @@ def put_items(view: DimensionView, items: Iterable[Item]) -> str:
     return view.objects.put_rows(rows)
 
 
+def put_labelled(view: DimensionView, folder: str) -> str:
+    """Store a sample's rows as they were imported."""
+    return view.objects.put_rows(view.with_recorded(view.labelled(folder), [folder]))
+
+
 def fillings(view: DimensionView) -> dict[str, list[Entry]]:
     """By sample folder, oldest first: this dimension's entries, and those under a former name."""
     found: dict[str, list[Entry]] = {}
@@ -44,7 +49,7 @@ def fillings(view: DimensionView) -> dict[str, list[Entry]]:
 
 def filling(view: DimensionView, folder: str) -> Filling | None:
     entries = fillings(view).get(folder, [])
-    starts = [i for i, entry in enumerate(entries) if folder in entry.event(Filled).anew]
+    starts = [i for i, entry in enumerate(entries) if _starts(entry, folder, entries[:i])]
     entries, earlier = entries[max(starts, default=0) :], entries[: max(starts, default=0)]
     # A sample that came another way may be topped up by a draw, and by hand too.
     by_sample = bool(starts) and isinstance(entries[0].details, Sampled)
@@ -63,6 +68,14 @@ def every_drawn(record: Record) -> list[Row]:
         with suppress(BrokenRecord):  # `audit verify` names it at its own entry.
             rows += record.objects.rows(digest)
     return rows
+
+
+def _starts(entry: Entry, folder: str, earlier: Sequence[Entry]) -> bool:
+    """The first labels to be imported for a drawn sample are its labels, and no new sample."""
+    after_draw = isinstance(entry.details, FilesImported) and any(
+        isinstance(own.details, Sampled) for own in earlier
+    )
+    return folder in entry.event(Filled).anew and not after_draw
 
 
 def _rows(view: DimensionView, entries: Iterable[Entry], folder: str) -> dict[str, Row]:

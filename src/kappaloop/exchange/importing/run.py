@@ -15,13 +15,15 @@ from kappaloop.loop.model import Model
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.events import FilesImported
 from kappaloop.record.store import Record
+from kappaloop.session.as_drawn import put_labelled
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.hints import hint
-from kappaloop.session.samples import label_command
+from kappaloop.session.samples import departure, label_command
 from kappaloop.session.step import Step
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.config import read_config
 from kappaloop.workspace.dimension import dimension_names
+from kappaloop.workspace.gold import GOLD, LABELS
 from kappaloop.workspace.killed_import import JOURNAL, take_back_killed_import
 
 
@@ -131,6 +133,8 @@ def _write(
     folders: list[str],
 ) -> WorkspaceFiles:
     sources = [path.name for path in (*request.files, request.items) if path]
+    samples = [folder for folder in folders if folder != GOLD]
+    empty = [folder for folder in samples if not (root / folder / LABELS).exists()]
     with ExitStack() as stack:
         with _written(root, contents, next(iter(added), None)):
             workspace = WorkspaceFiles(root)
@@ -148,7 +152,16 @@ def _write(
                     "recorded",
                     text,
                     FilesImported(
-                        added=counts, files=sources, folders=folders, forced=request.force
+                        added=counts,
+                        files=sources,
+                        folders=folders,
+                        forced=request.force,
+                        items={folder: put_labelled(step, folder) for folder in samples},
+                        anew=[
+                            f
+                            for f in samples
+                            if f in empty or (request.force and departure(step, f))
+                        ],
                     ),
                 )
                 workspace.record.database.follow(step.trail)
