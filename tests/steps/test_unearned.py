@@ -219,7 +219,7 @@ def test_without_inputs_a_failed_look_survives_new_ids_and_labels(dealt):
     dealt.run("run", "--same-verdicts", code=1)
     dealt.agree_with_judge(dealt.errors())
     dealt.rename_ids("b")
-    dealt.run("fix", "--why", "labels", code=0)
+    assert "The holdout is spent" in dealt.run("fix", "--why", "labels", code=0).text
     dealt.run("recalibrate", code=0)
     assert "relabelled or reweighted after a failed look" in dealt.run("confirm", code=2).text
 

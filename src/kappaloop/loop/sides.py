@@ -133,10 +133,18 @@ def refresh(sides: Sides, rows: Iterable[Row]) -> None:
 
 
 def held_out(sides: Sides, rows: Iterable[Row], retired: set[str]) -> list[Row]:
-    """The rows on the workspace's holdout side that this dimension has not used up."""
-    return [
-        row for row in rows if sides.side.get(row.id) == HOLDOUT and retired.isdisjoint(row.keys)
-    ]
+    """The rows on the workspace's holdout side that this dimension has not used up.
+
+    A held-out item under a new id is among them before it is dealt again.
+    """
+    held = sides.keys_on(HOLDOUT)
+
+    def is_held(row: Row) -> bool:
+        if row.id in sides.side or row.sample:
+            return sides.side.get(row.id) == HOLDOUT
+        return not held.isdisjoint(row.copy_keys)
+
+    return [row for row in rows if is_held(row) and retired.isdisjoint(row.keys)]
 
 
 def place(
