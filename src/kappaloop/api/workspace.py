@@ -538,7 +538,7 @@ class Workspace:
                 start(self.root, dimensions, _listed(raters), sample or queue, overlap)
             )
             overlap = None
-        work = labelling.labelling_session.LabellingSession(
+        work = labelling.look_session.session_for(
             self.root, dimensions, _listed(raters), sample, overlap, queue=queue
         )
         return labelling.sheet_export.export(work, self.root / export)

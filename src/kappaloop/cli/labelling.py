@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperCommand
 
 from kappaloop import labelling, web
-from kappaloop.cli.shared import Dimensions, Json, finish, workspace
+from kappaloop.cli.shared import Dimensions, Json, finish, finish_status, workspace
 from kappaloop.errors import InputError
 from kappaloop.report.labelling import render_drawn, render_labelling, render_plans
 from kappaloop.report.page import printable
@@ -215,14 +215,16 @@ def label(
     if not (raters or adjudicator):
         raise InputError("nobody is named. Add --rater NAME for each rater, or --adjudicator NAME.")
 
-    session = labelling.labelling_session.LabellingSession(
-        ctx.obj, dimensions or (), raters or (), sample, overlap, _warn, queue
+    session = labelling.look_session.session_for(
+        ctx.obj, dimensions or (), raters or (), sample, overlap, _warn, queue, gold=review or again
     )
     with web.server.Server(session, adjudicator, host, port, review=review) as server:
         with suppress(typer.Exit):
             finish(ctx, server.result, as_json, render_labelling)
         sys.stdout.flush()
         server.run()
+    if isinstance(session, labelling.look_session.LookSession) and not as_json:
+        finish_status(ctx, workspace(ctx).status(*session.names), as_json)
 
 
 def _warn(message: str) -> None:

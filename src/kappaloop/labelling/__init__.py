@@ -6,7 +6,7 @@ from kappaloop.lazy import on_first_use
 
 if TYPE_CHECKING:
     from kappaloop.labelling import (  # noqa: F401
-        labelling_session,
+        look_session,
         plan,
         plan_assumptions,
         results,

@@ -137,3 +137,22 @@ def _shuffled(
         return chance, dimensions.index(question.dimension)
 
     return sorted(questions, key=place)
+
+
+def assign_in_order(
+    questions: Sequence[Question],
+    raters: Sequence[str],
+    overlap: int | str | None,
+    settled: set[str],
+) -> Assignment:
+    """For a drawn look. An item's place alone decides who gets it, so new batches move nothing."""
+    names, shared = sorted(rater.casefold() for rater in raters), set[Question]()
+    orders: dict[str, list[Question]] = {name: [] for name in names}
+    for place, question in enumerate(questions, 1):
+        most = math.ceil(place / 2) if overlap is None else place
+        if len(names) > 1 and len(shared) < min(overlap_size(overlap, place), most):
+            shared.add(question)
+        for number, name in enumerate(names if question.id not in settled else ()):
+            if question in shared or (place - len(shared)) % len(names) == number:
+                orders[name].append(question)
+    return Assignment([q for q in questions if q.id not in settled], shared, orders)

@@ -6,17 +6,21 @@ from typing import Literal
 
 import numpy as np
 
+from kappaloop.loop.drawn.opening import expected_look, is_drawable, terms_for
 from kappaloop.loop.gate import bar_of
 from kappaloop.loop.model import Model
 from kappaloop.loop.policy import CALIBRATION_GROUPS, Policy
+from kappaloop.session.results import LookCost
 from kappaloop.stats.agreement import Floats, rescale
 from kappaloop.stats.pairs import Pairs
 from kappaloop.stats.plan import Design, apportion, random_design, stratified_design
-from kappaloop.stats.power import Population, groups_needed, sample_size
+from kappaloop.stats.power import HOLDS, Population, groups_needed, monthly_bar, sample_size
 from kappaloop.stats.units import Units
 
 _WORTH_IT = 0.9
 """Sampling by verdict takes a run of the judge over the pool, so it must save a tenth."""
+_ASSUMED_ITEMS = 100
+"""The calibration that an assumed judge is taken to have had."""
 
 Kind = Literal["random", "by-verdict", "like-gold"]
 
@@ -38,6 +42,15 @@ class Option(Model):
     oversample: str | None = None
     share: float | None = None
     command: str | None = None
+
+
+class ByVerdict(Model):
+    """A monthly sample in which `share` of the items have the verdict `oversample`."""
+
+    items: int
+    oversample: str
+    share: float
+    command: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,3 +157,22 @@ def _option(policy: Policy, outlook: Outlook, kind: Kind, design: Design, so_far
 def _need(policy: Policy, items: int, mix: Floats) -> Need:
     counts = apportion(items, mix / mix.sum())
     return Need(items=items, per_label=dict(zip(policy.labels, counts, strict=True)))
+
+
+def monthly_by_verdict(policy: Policy, table: Floats) -> ByVerdict | None:
+    """A monthly sample that holds as often as the random one, where it is a tenth smaller."""
+    bar, production = bar_of(policy), rescale(table, policy.mix)
+    bar = monthly_bar(bar.w, bar.threshold, bar.mix)
+    plain, found = (how(production, bar, HOLDS) for how in (random_design, stratified_design))
+    if not (plain and found and found.share and found.labels <= _WORTH_IT * plain.labels):
+        return None
+    label = policy.labels[found.flagged or 0]
+    return ByVerdict(items=found.labels, oversample=label, share=found.share)
+
+
+def drawn_look(policy: Policy, table: Floats, kappa: float | None) -> LookCost | None:
+    """A first look at a judge with this table and κ. None where the policy allows no drawn look."""
+    if kappa is None or not is_drawable(policy):
+        return None
+    found = expected_look(terms_for(policy, table / table.sum() * _ASSUMED_ITEMS, kappa, 0))
+    return found and LookCost(**found._asdict())

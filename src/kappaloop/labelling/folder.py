@@ -11,6 +11,7 @@ from kappaloop.loop.wording import count
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.gold import ADJUDICATED, GOLD, ITEMS, LABELS, SAMPLES, read_labels
 from kappaloop.workspace.items import Item
+from kappaloop.workspace.look_folder import LOOKS
 from kappaloop.workspace.queues import ASKED, existing_queue, is_queue, read_asked
 
 ANCHORS = "anchors.csv"
@@ -25,7 +26,7 @@ def folder_of(root: Path, sample: str | None, queue: str | None = None) -> str:
     if sample is None:
         return GOLD
     path = WorkspaceFiles(root).sample_folder(sample)
-    if Path(path).parent.as_posix() != SAMPLES:
+    if Path(path).parent.as_posix() not in (SAMPLES, LOOKS):
         raise InputError(f"{path} is not under {SAMPLES}/. Move it there, and give its name.")
     return path
 

@@ -1,4 +1,4 @@
-"""`plan`: how many labels it takes. It reads no verdict of the holdout, and records nothing."""
+"""`plan`: how many labels it takes. It reads no unmeasured verdict, and records nothing."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +7,16 @@ from shlex import quote
 
 import numpy as np
 
-from kappaloop.labelling.designs import Need, Option, Outlook, monthly, options
+from kappaloop.labelling.designs import (
+    ByVerdict,
+    Need,
+    Option,
+    Outlook,
+    drawn_look,
+    monthly,
+    monthly_by_verdict,
+    options,
+)
 from kappaloop.labelling.plan_assumptions import USUAL_KAPPA, Assumed
 from kappaloop.loop import sides as sides_
 from kappaloop.loop.gate import bar_of, costs, to_pairs
@@ -19,7 +28,10 @@ from kappaloop.loop.scoring import chance_of_look
 from kappaloop.loop.states import CERTIFIED
 from kappaloop.loop.wording import count
 from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.drawn import open_look
+from kappaloop.session.drawn_cost import drawn_cost
 from kappaloop.session.hints import hint
+from kappaloop.session.results import LookCost
 from kappaloop.session.samples import label_command
 from kappaloop.session.shortfall import last_calibration, last_measured, shortfall
 from kappaloop.session.workspace_files import WorkspaceFiles
@@ -50,6 +62,9 @@ class Plan(Model):
     chance: float
     options: list[Option]
     monthly: Need | None
+    drawn: LookCost | None = None
+    """The labels of a drawn look, which come on top of calibration's."""
+    monthly_by_verdict: ByVerdict | None = None
     have: Have | None = None
     certified: bool = False
     notes: list[str]
@@ -121,13 +136,15 @@ def _from_workspace(view: DimensionView, assumed: Assumed) -> Plan:
     found = _plan(policy, outlook, assumed, view.name).model_copy(update={"have": have})
     if view.state in CERTIFIED and assumed == Assumed(chance=assumed.chance):
         return _certified(view, found, have, table)
+    if calibration is not None and assumed == Assumed(chance=assumed.chance):
+        found = found.model_copy(update={"drawn": drawn_cost(view)})
     found.notes.extend(_caveats(view, found, have))
     if floor:
         found.notes.append(
             f"κ is of the items that the judge keeps, taken as {share_kept:.0%}. "
             "The numbers of labels include those that it defers."
         )
-    if not policy.gate.holdout_share:
+    if not policy.gate.holdout_share or open_look(standing):
         return found.model_copy(update={"next": hint(view, thorough=False)[1]})
     if have.unlabelled and found.options and found.options[0].missing.items:
         return found.model_copy(update={"next": label_command("rater", GOLD, view.name)})
@@ -182,9 +199,26 @@ def _plan(policy: Policy, outlook: Outlook, assumed: Assumed, name: str) -> Plan
         chance=assumed.chance,
         options=found,
         monthly=monthly(policy, outlook.table, None, outlook.coverage) if found else None,
+        drawn=drawn_look(policy, outlook.table, value),
+        monthly_by_verdict=_by_verdict(policy, outlook.table, name, "NAME", named=named)
+        if found and outlook.coverage == 1
+        else None,
         notes=notes,
         next=next((o.command for o in found if o.command), "kappaloop plan --kappa 0.9"),
     )
+
+
+def _by_verdict(
+    policy: Policy, table: Floats, name: str, sample: str, *, named: bool = True
+) -> ByVerdict | None:
+    if (found := monthly_by_verdict(policy, table)) is None:
+        return None
+    words = [
+        *("kappaloop sample POOL", name and quote(name), f"--size {found.items} --name {sample}"),
+        f"--verdicts FILE --oversample {quote(found.oversample) if named else 'LABEL'}",
+        f"--share {found.share:g}",
+    ]
+    return found.model_copy(update={"command": " ".join(filter(None, words))})
 
 
 def _command(option: Option, name: str, *, named: bool) -> str | None:
@@ -203,9 +237,14 @@ def _certified(view: DimensionView, found: Plan, have: Have, table: Floats) -> P
     size = (view.certificate and view.certificate.sample_size) or SAMPLE_ITEMS
     month = f"{view.workspace.now:%Y-%m}"
     name = "NAME" if (view.workspace.root / SAMPLES / month).exists() else month
+    policy, measured = view.dimension.config, view.standing.measured
+    holdout = on(HOLDOUT, view.objects.rows(measured.rows)) if measured else []
+    by_verdict = _by_verdict(policy, to_pairs(policy, holdout).table(), view.name, name)
     return found.model_copy(
         update={
             "certified": True,
+            "drawn": None,
+            "monthly_by_verdict": None if policy.gate.min_coverage else by_verdict,
             "options": [],
             "notes": [],
             "have": have.model_copy(update={"chance": None}),

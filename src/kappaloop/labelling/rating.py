@@ -173,10 +173,3 @@ class RaterQueue:
             or self._stored(q)
             or (self._helping and q in session.unlabelled)
         ]
-
-
-def rater_queues(session: LabellingSession) -> dict[str, RaterQueue]:
-    found: dict[str, RaterQueue] = {}
-    for name in session.raters:
-        found[name] = RaterQueue(session, name, found.values())
-    return found

@@ -4,8 +4,10 @@ import shlex
 
 from kappaloop.labelling.folder import Folder
 from kappaloop.labelling.labelling_session import LabellingSession
+from kappaloop.labelling.look_session import LookSession
 from kappaloop.loop.model import Model
 from kappaloop.loop.wording import count
+from kappaloop.workspace.look_folder import LOOKS
 
 
 class Share(Model):
@@ -31,6 +33,13 @@ class Labelling(Model):
     next: str
 
 
+_OPEN = (
+    "this is a drawn look. Its labels count in the order drawn, and more items are drawn until the "
+    "answer is known. The page draws them by itself, and stops when the look ends."
+)
+_ENDED = "this drawn look has ended, and needs no more labels."
+
+
 def describe(
     session: LabellingSession, people: list[Share], notes: list[str], next_: str = ""
 ) -> Labelling:
@@ -38,7 +47,9 @@ def describe(
     notes = list(notes)
     for name, dimension in folder.dimensions.items():
         asked = sum(question.dimension == name for question in session.assignment.questions)
-        if not folder.queue and (lacking := len(folder.items) - asked):
+        if isinstance(session, LookSession):
+            notes.append(_ENDED if session.ended.is_set() else _OPEN)
+        elif not folder.queue and (lacking := len(folder.items) - asked):
             notes.append(f"{name}: left out for lack of its inputs: {count(lacking, 'item')}.")
         if (latest := folder.rounds.get(name)) and not latest.measured:
             notes.append(
@@ -70,6 +81,8 @@ def describe(
 
 
 def _next(folder: Folder) -> str:
+    if folder.path.startswith(LOOKS):
+        return "kappaloop run"
     if folder.queue:
         return f"kappaloop gate VERDICTS --queue {folder.sample} --min-pass-rate RATE"
     return f"kappaloop monitor {shlex.quote(folder.sample)}" if folder.sample else "kappaloop run"

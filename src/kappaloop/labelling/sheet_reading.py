@@ -21,7 +21,7 @@ MARK = "kappaloop sheet 1"
 KEY = "row key"
 LABEL = "label: {}"
 NOTE = "note: {}"
-_FOLDER = re.compile(r"gold(?:/(?:samples|queues)/[^./\\\0][^/\\\0]*)?")
+_FOLDER = re.compile(r"gold(?:/(?:samples|queues|looks)/[^./\\\0][^/\\\0]*)?")
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,10 @@ ADVICE = {
     "role": "Change the prompt's role: say how strict to be, and what is no evidence.",
     "labels": "Have the disputed items labelled again, by a rater who has not seen the verdicts.",
     "model": "Change the model, or its settings.",
-    SAMPLE_SIZE: "κ reached the threshold, but on too few items. Add labelled items to gold.",
+    SAMPLE_SIZE: (
+        "κ reached the threshold, but on too few items. Add labelled items to gold, or raise "
+        "`max_labels` under [gate] for a drawn look (`kappaloop confirm --pool FILE`)."
+    ),
 }
 FOR_PROGRAM = {
     "rubric": "Decide the rule for the disputed items, and build it into the program.",

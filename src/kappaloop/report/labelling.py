@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from kappaloop.loop.policy import CALIBRATION_GROUPS
 from kappaloop.loop.wording import count, figure, listing
 from kappaloop.report.page import Page, one_line
 
@@ -61,7 +62,29 @@ def _answer(plan: "Plan") -> str:
     if not missing:
         return f"gold has enough labels for {goal}"
     more = "more " if plan.have and plan.have.gold else ""
-    return f"label {count(missing, f'{more}item')} for {goal}"
+    split = f"label {count(missing, f'{more}item')} for {goal}"
+    if plan.drawn and _is_drawn_cheaper(plan):
+        return f"take a drawn look of about {count(plan.drawn.likely, 'label')}, or {split}"
+    return split
+
+
+def _is_drawn_cheaper(plan: "Plan") -> bool:
+    """At the same chance, and with the calibration that a drawn look needs too."""
+    if not (plan.drawn and plan.options) or plan.drawn.chance < plan.chance:
+        return False
+    tuning = max(CALIBRATION_GROUPS - (plan.have.gold - plan.have.holdout if plan.have else 0), 0)
+    return plan.drawn.at_most + tuning < plan.options[0].missing.items
+
+
+def _drawn(page: Page, plan: "Plan") -> None:
+    if drawn := plan.drawn:
+        page.say(
+            f"A drawn look labels only until the answer is known: about {drawn.likely:,} items, "
+            f"and 4 looks in 5 end within {drawn.at_most:,}, with a chance of "
+            f"{min(drawn.chance, 0.99):.0%} to pass. It needs {CALIBRATION_GROUPS} or more "
+            "calibration items too, and 500 or more unlabelled ones:"
+        )
+        page.line("  kappaloop confirm --pool FILE", "command")
 
 
 def _evidence(page: Page, plan: "Plan") -> None:
@@ -74,6 +97,8 @@ def _evidence(page: Page, plan: "Plan") -> None:
     if (have := plan.have) and have.gold:
         now = "" if have.chance is None else f" A look now has a chance of {have.chance:.0%}."
         page.say(f"Gold has {have.gold:,} labelled, {have.holdout:,} for the holdout.{now}")
+    if drawn_first := _is_drawn_cheaper(plan):
+        _drawn(page, plan)
     if plan.options:
         page.gap()
         rows = [["items drawn", "holdout", "gold", "to label", "of which"]]
@@ -87,6 +112,8 @@ def _evidence(page: Page, plan: "Plan") -> None:
         ]
         page.table(rows, "<>>><", ["dim"])
         page.gap()
+    if plan.options and plan.options[0].missing.items and not drawn_first:
+        _drawn(page, plan)
     if plan.monthly and plan.measured and not plan.certified:
         # Calibration flatters a tuned judge, so its figure would not be the certificate's.
         page.say("The freeze will say how many items to label each month, going by the holdout.")
@@ -95,6 +122,12 @@ def _evidence(page: Page, plan: "Plan") -> None:
             f"Each month: {plan.monthly.items:,} items at random ({_of(plan.monthly)}). A judge "
             "this good holds on them 95 times in 100."
         )
+        if fewer := plan.monthly_by_verdict:
+            page.say(
+                f"Or {fewer.items:,} items, {fewer.share:.0%} of them judged "
+                f"{one_line(fewer.oversample, 12)}:"
+            )
+            page.line(f"  {fewer.command}", "command")
     for option in plan.options:
         if option.command and option.command != plan.next:
             page.say(f"To draw {_design(option)}:")

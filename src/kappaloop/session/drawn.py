@@ -1,5 +1,6 @@
 """A dimension's drawn look as the record and its folder have it. Nothing here counts a label."""
 
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import PurePosixPath
 from shlex import quote
@@ -16,6 +17,7 @@ from kappaloop.record.objects import Objects
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.results import LookStatus
 from kappaloop.workspace.dimension import Setup
+from kappaloop.workspace.items import Item
 from kappaloop.workspace.look_folder import UNDRAWN, LookFolder
 
 
@@ -61,6 +63,11 @@ def replaced(view: DimensionView, new: DrawnLook | None) -> dict[str, Any]:
     return {"look": new, "sides": view.objects.put_sides(view.sides)}
 
 
+def given_up(ids: Iterable[str], items: Mapping[str, Item]) -> set[str]:
+    """The items that nobody can label any more, since they were deleted or erased."""
+    return {id_ for id_ in ids if id_ not in items or items[id_].erased}
+
+
 def name_of(look: DrawnLook) -> str:
     return PurePosixPath(look.folder).name
 
@@ -86,19 +93,19 @@ def look_status(view: DimensionView, look: DrawnLook) -> LookStatus:
 def _progress(view: DimensionView, look: DrawnLook) -> tuple[int, int, int]:
     folder = LookFolder(view.dimension, look.folder)
     gold, drawn = folder.gold(), draw_of(view.objects, look).order[: look.drawn]
-    there = gold.items.keys() | folder.items(UNDRAWN).keys() if folder.is_filled else set(drawn)
+    gone = given_up(drawn, folder.items(UNDRAWN) | gold.items) if folder.is_filled else set()
     settled, tied = ({r.id for r in gold.rows if (r.gold is None) == tie} for tie in (False, True))
     waits = [
         place
         for place, id_ in enumerate(drawn)
-        if id_ in tied or (place >= look.labelled and id_ in there and id_ not in settled)
+        if id_ in tied or (place >= look.labelled and id_ not in gone and id_ not in settled)
     ]
     return max(min(waits, default=look.drawn), look.labelled), len(waits), len(tied)
 
 
 def look_hint(view: DimensionView, look: DrawnLook) -> tuple[str, str]:
     found, name = look_status(view, look), quote(view.name)
-    if not (found.waiting and _is_handed_out(view, look)):
+    if not (found.waiting and is_handed_out(view, look)):
         return "", f"kappaloop confirm {name}"
     if found.ties:
         advice = f"The raters are tied on {count(found.ties, 'item')}. Have someone decide each."
@@ -112,7 +119,7 @@ def look_hint(view: DimensionView, look: DrawnLook) -> tuple[str, str]:
     return f"Label the items that wait, or {by_file}.", f"kappaloop label {name} --rater NAME"
 
 
-def _is_handed_out(view: DimensionView, look: DrawnLook) -> bool:
+def is_handed_out(view: DimensionView, look: DrawnLook) -> bool:
     """False where a step was killed before it wrote the folder, or the folder cannot be read."""
     folder, drawn = LookFolder(view.dimension, look.folder), draw_of(view.objects, look).order
     with suppress(InputError):

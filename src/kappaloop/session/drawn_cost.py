@@ -1,13 +1,13 @@
 """What a drawn look is likely to cost, going by calibration and by the looks before it."""
 
-from kappaloop.errors import Refused
 from kappaloop.loop.answers import kept
 from kappaloop.loop.drawn.earlier import earlier_looks
-from kappaloop.loop.drawn.opening import forecast_of, require_drawable, terms_of
+from kappaloop.loop.drawn.opening import expected_look, is_drawable, terms_of
+from kappaloop.loop.policy import FAIR_CHANCE
 from kappaloop.loop.rows import CALIBRATION, on
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.stats.look_plan import LookPlan, Terms
-from kappaloop.stats.sequential import Forecast
+from kappaloop.session.results import LookCost
+from kappaloop.stats.look_plan import Terms
 from kappaloop.workspace.dimension import Setup
 
 
@@ -23,18 +23,28 @@ def look_terms(view: DimensionView, earlier: int) -> Terms:
     return terms_of(policy, [row for row in rows if row.gold and row.verdict is not None], earlier)
 
 
-def expected_look(terms: Terms) -> Forecast | None:
-    """On a large pool with calibration's verdicts. None where those are all alike, or absent."""
-    verdicts = terms.calibration.sum(axis=0)
-    if (verdicts > 0).sum() < 2:
+def drawn_cost(view: DimensionView) -> LookCost | None:
+    """For advice, from the trails alone. None where no look can be drawn, or nothing is known."""
+    if not is_drawable(view.dimension.config):
         return None
-    return forecast_of(LookPlan.on_large_pool(terms, verdicts / verdicts.sum()))
+    earlier = earlier_looks(view.name, view.rows(), view.workspace.record.looks_in_trails())
+    found = expected_look(look_terms(view, earlier))
+    return found and LookCost(**found._asdict())
 
 
-def drawn_cost(view: DimensionView) -> Forecast | None:
-    """For advice. None where the policy allows no drawn look, or calibration says nothing."""
-    try:
-        require_drawable(view.dimension.config)
-    except Refused:
-        return None
-    return expected_look(look_terms(view, looks_before(view)))
+def drawn_offer(view: DimensionView, cost: LookCost | None) -> str:
+    takes = f", which is likely to need {cost.likely:,} labels" if cost else ""
+    return (
+        f"a drawn look on production's items{takes}: `kappaloop confirm {view.name} --pool FILE`."
+    )
+
+
+def with_drawn_offer(view: DimensionView, other_way: str, labels: int | None) -> str:
+    """Advice to label so many items, with a drawn look beside it. The cheaper comes first."""
+    cost = drawn_cost(view)
+    if not is_drawable(view.dimension.config) or (cost and cost.chance < FAIR_CHANCE):
+        return other_way
+    offer = drawn_offer(view, cost)
+    if cost and (labels is None or cost.at_most < labels):
+        return f"Take {offer} Or {other_way[0].lower()}{other_way[1:]}"
+    return f"{other_way} Or take {offer}"

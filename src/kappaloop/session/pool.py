@@ -42,11 +42,6 @@ def pool_items(dimension: Dimension, path: Path) -> Iterator[Item]:
         yield from (item for item, _ in read())
 
 
-def input_length(dimension: Dimension, item: Item) -> int:
-    """In characters. Where no inputs are named, it is unknown."""
-    return sum(len(str(item.fields.get(name, ""))) for name in dimension.inputs)
-
-
 def read_pool(view: DimensionView, path: Path) -> PoolItems:
     """The same file gives the same items, so a command that was stopped pays for no call twice."""
     dimension, drawn = view.dimension, _keys_in(view, look_folders(view.workspace.root))

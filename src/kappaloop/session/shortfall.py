@@ -14,6 +14,7 @@ from kappaloop.loop.rows import CALIBRATION, HOLDOUT, RESERVED, Row, count_group
 from kappaloop.loop.scoring import chance_of_look
 from kappaloop.loop.wording import count
 from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.drawn_cost import drawn_cost, drawn_offer, with_drawn_offer
 from kappaloop.session.next_split import as_dealt, is_unused, share_held_out
 from kappaloop.stats.pairs import Pairs
 from kappaloop.stats.power import (
@@ -100,9 +101,8 @@ def shortfall(view: DimensionView, placed: Sequence[Row] | None = None) -> Short
 def ways_on(view: DimensionView, short: Shortfall) -> str:
     """What the user can do about a look that would be refused."""
     name, ways = view.name, []
-    drawn = f"`kappaloop confirm {name} --pool FILE`"
     if short.items is None and short.hopeless:
-        return f"No new item will be held out, so take a drawn look: {drawn}."
+        return f"No new item will be held out, so take {drawn_offer(view, drawn_cost(view))}"
     if short.worth_labelling:
         kinds = f", some of them {' and '.join(map(repr, short.absent))}" * bool(short.absent)
         ways.append(f"Add {count(short.items or 0, 'more labelled item')} to gold{kinds}.")
@@ -112,26 +112,26 @@ def ways_on(view: DimensionView, short: Shortfall) -> str:
             if ways
             else "The judge is too close to the bar for more labels to be worth their cost."
         )
-    if not short.groups:
-        ways.append(f"Or take a drawn look, which needs no holdout: {drawn}.")
-    elif short.hopeless and is_unused(view):
-        ways.append(_other_shares(view, drawn))
-    elif short.hopeless:
+    if short.worth_labelling:
+        ways = [with_drawn_offer(view, " ".join(ways), short.items)]
+    if short.groups and short.hopeless and is_unused(view):
+        ways.append(_other_shares(view))
+    elif short.groups and short.hopeless:
         ways.append(
-            f"Or move the holdout to calibration with `kappaloop split --open {name}`, which "
-            f"cannot be undone, and take a drawn look: {drawn}."
+            f"Before a drawn look, `kappaloop split --open {name}` can move the holdout to "
+            "calibration, which cannot be undone."
         )
     return " ".join(ways)
 
 
-def _other_shares(view: DimensionView, drawn: str) -> str:
+def _other_shares(view: DimensionView) -> str:
     """The choices that stay open until the first `calibrate`."""
     config = view.dimension.config
     gold = to_pairs(config, [row._replace(verdict=row.gold) for row in view.rows() if row.gold])
     whole = not (config.untuned or perfect_score_needs(gold, bar_of(config)))
     return (
-        f"Or set `holdout_share = 0` under [gate] in configs/{view.name}.toml, which makes all of "
-        f"gold calibration, and take a drawn look: {drawn}."
+        f"For a drawn look, set `holdout_share = 0` under [gate] in configs/{view.name}.toml, "
+        "which makes all of gold calibration."
         + whole
         * (
             " If the judge was not tuned on these items, `holdout_share = 1` gives `confirm` one "

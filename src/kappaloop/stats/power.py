@@ -24,6 +24,8 @@ __all__ = [
 ]
 
 MOST = 1_000_000
+HOLDS = 0.95
+"""The share of months in which a monthly sample should uphold a judge that is no worse."""
 SMALLEST_SAMPLE = 30
 
 
@@ -184,8 +186,11 @@ def sample_size(table: ArrayLike, w: Floats, threshold: float, mix: Mix = None) 
     cells = rescale(table, mix)
     if not cells.any():
         return None
-    bar = Bar(w, threshold, "point", 0.95, 0.0, SMALLEST_SAMPLE, mix)
-    return Population.plain(cells / cells.sum()).needed(bar, 0.95)
+    return Population.plain(cells / cells.sum()).needed(monthly_bar(w, threshold, mix), HOLDS)
+
+
+def monthly_bar(w: Floats, threshold: float, mix: Mix) -> Bar:
+    return Bar(w, threshold, "point", 0.95, 0.0, SMALLEST_SAMPLE, mix)
 
 
 def clears(table: Floats, bar: Bar) -> bool:

@@ -67,6 +67,10 @@ class SequentialTest:
     def goal(self) -> float:
         return -math.log(self.alpha)
 
+    @property
+    def give_up(self) -> float:
+        return math.log(GIVE_UP)
+
     @cached_property
     def scaled(self) -> Floats:
         return self.strata.scaled(self.strata.margins(self.threshold))
@@ -103,7 +107,7 @@ class SequentialTest:
         wealth, counted = log_mean(each), np.arange(1, cells.shape[-1] + 1)
         shown = np.maximum.accumulate(wealth, axis=-1) >= self.goal
         reach = self._reach(self.limit - counted).reshape(len(each), *[1] * (cells.ndim - 1), -1)
-        lost = (wealth <= math.log(GIVE_UP)) | ((each + reach).max(axis=0) < self.goal)
+        lost = (wealth <= self.give_up) | ((each + reach).max(axis=0) < self.goal)
         over = np.where(shown, counted >= np.asarray(ready)[..., None], lost)
         over = (over | (counted >= self.limit)) & (counted >= earliest)
         ended = over.any(axis=-1)

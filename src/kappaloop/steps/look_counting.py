@@ -17,7 +17,15 @@ from kappaloop.loop.wording import count
 from kappaloop.record.events import Confirmed, Looked
 from kappaloop.session.certificate import certify
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.drawn import basis_of, counted_rows, name_of, open_look, replaced, tally_of
+from kappaloop.session.drawn import (
+    basis_of,
+    counted_rows,
+    given_up,
+    name_of,
+    open_look,
+    replaced,
+    tally_of,
+)
 from kappaloop.session.holdout import place
 from kappaloop.session.judging import recall
 from kappaloop.session.pool import pool_items
@@ -50,8 +58,7 @@ def resume(
     tally = tally_of(step.objects, look, step.dimension.setup)
     gold, before = _read(step, look, tally, pool), counted_rows(step.objects, look)
     labelled = {row.id: row for row in gold.rows if row.id not in unready}
-    readable = {id_ for id_, item in gold.items.items() if not item.erased}
-    gone = {row.id for row in tally.order[: look.drawn]} - readable
+    gone = given_up(tally.fixed.order[: look.drawn], gold.items)
     rows, status = tally.count(before, labelled, gone, look.drawn)
     new = look
     if rows != before:
@@ -63,7 +70,9 @@ def resume(
         return
     new = new.model_copy(update={"likely_total": tally.likely_total(rows)}) if new != look else new
     if ahead or new.labelled == new.drawn:
-        new = hand_out(step, new, tally, tally.next_batch(new.drawn, new.likely_total))
+        # On the page, the size of a batch would tell the raters how it is going.
+        likely = 0 if ahead else new.likely_total
+        new = hand_out(step, new, tally, tally.next_batch(new.drawn, likely))
     if new != look:
         step.update(look=new)
         more = f", and drew {new.drawn - look.drawn:,} more" * (new.drawn > look.drawn)

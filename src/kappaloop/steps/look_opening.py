@@ -15,27 +15,28 @@ from kappaloop.loop.drawn.counting import Tally
 from kappaloop.loop.drawn.model import DrawnLook, PoolSummary
 from kappaloop.loop.drawn.opening import (
     JudgedPool,
+    expected_look,
     forecast_of,
     open_draw,
     plan_look,
     require_drawable,
     require_enough,
 )
-from kappaloop.loop.drawn.traffic import percentiles
+from kappaloop.loop.drawn.traffic import profile
 from kappaloop.loop.looks import Mark
 from kappaloop.loop.policy import FAIR_CHANCE
-from kappaloop.loop.rows import CALIBRATION, on
 from kappaloop.loop.wording import count
 from kappaloop.record.events import Looked
 from kappaloop.session.dimension_view import with_verdicts
 from kappaloop.session.drawn import basis_of, name_of
-from kappaloop.session.drawn_cost import expected_look, look_terms, looks_before
+from kappaloop.session.drawn_cost import look_terms, looks_before
 from kappaloop.session.hints import how_to_improve
 from kappaloop.session.judging import adopt_judge, consult
-from kappaloop.session.pool import PoolItems, input_length, read_pool
+from kappaloop.session.pool import PoolItems, read_pool
 from kappaloop.session.pool_verdicts import pool_run
 from kappaloop.session.results import Estimated, LookCost, Usage
 from kappaloop.session.step import DryRun, Step
+from kappaloop.session.traffic import figures_of, slice_shares
 from kappaloop.stats.look_plan import LookPlan, Terms
 from kappaloop.stats.sequential import Forecast
 from kappaloop.steps.look_counting import hand_out, put_aside
@@ -64,11 +65,13 @@ def open_on_pool(step: Step, request: PoolRequest, *, anyway: bool) -> None:
         _require_chance(step, forecast_of(_plan(step, pool, known, terms)[1]), anyway)
     if step.options.batch:
         _fill_by_batch(step, pool, run)
-    judged, plan = _plan(step, pool, consult(step, pool.items, run), terms)
+    verdicts = consult(step, pool.items, run)
+    judged, plan = _plan(step, pool, verdicts, terms)
     forecast = forecast_of(plan)
     _require_chance(step, forecast, anyway)
 
-    fixed = open_draw(judged, plan, _summary(step, pool, judged), secrets.token_hex(16), earlier)
+    summary = _summary(step, pool, judged, verdicts)
+    fixed = open_draw(judged, plan, summary, secrets.token_hex(16), earlier)
     tally = Tally(judged, fixed, folder)
     look = DrawnLook(
         folder=folder,
@@ -81,9 +84,9 @@ def open_on_pool(step: Step, request: PoolRequest, *, anyway: bool) -> None:
     step.afterwards.append(lambda: put_aside(step, tally, {item.id: item for item in pool.items}))
     look = hand_out(step, look, tally, tally.next_batch(0, 0))
     step.update(look=look)
-    # Calibration's labels tell which question this look is about, whatever it is called later.
-    tuned = on(CALIBRATION, step.objects.rows(step.standing.measured.rows))  # type: ignore[union-attr]
-    step.mark = Mark(rows=step.objects.put_rows(tuned), drawn=look.draw)
+    # Gold's labels tell which question this look is about, whatever it is called later.
+    assert step.standing.measured
+    step.mark = Mark(rows=step.standing.measured.rows, drawn=look.draw)
     _tell(step, pool, earlier, fixed.alpha)
     step.log(
         "look",
@@ -136,7 +139,9 @@ def _new_folder(step: Step) -> str:
     return next(f for f in folders if f not in taken and not (step.workspace.root / f).exists())
 
 
-def _summary(step: Step, pool: PoolItems, judged: JudgedPool) -> PoolSummary:
+def _summary(
+    step: Step, pool: PoolItems, judged: JudgedPool, verdicts: Mapping[str, Verdict]
+) -> PoolSummary:
     path = Path(os.path.relpath(pool.path, step.workspace.root))
     shares = zip(judged.names, judged.shares.tolist(), strict=True)
     return PoolSummary(
@@ -145,7 +150,8 @@ def _summary(step: Step, pool: PoolItems, judged: JudgedPool) -> PoolSummary:
         size=pool.size,
         judged=len(judged.rows),
         shares={name: round(share, 6) for name, share in shares if share},
-        lengths=percentiles([input_length(step.dimension, item) for item in pool.items]),
+        slices=slice_shares(step.dimension, pool.items),
+        figures=profile(figures_of(step.dimension, pool.items, verdicts)),
     )
 
 

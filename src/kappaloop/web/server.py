@@ -5,7 +5,7 @@ import signal
 import socket
 import threading
 from contextlib import suppress
-from typing import Self
+from typing import Any, Self, cast
 
 from waitress.server import create_server
 
@@ -14,12 +14,15 @@ from kappaloop.labelling.assignment import check_names
 from kappaloop.labelling.changes import record_changes
 from kappaloop.labelling.labelling_session import LabellingSession
 from kappaloop.labelling.links import token
+from kappaloop.labelling.look_session import LookSession
 from kappaloop.labelling.results import Share, describe
 from kappaloop.labelling.review import count_to_review
 from kappaloop.web.access import ADJUDICATOR, RATER, Person, address, is_loopback
 from kappaloop.web.app import create_app
 
 _TIDY_SECONDS = 10
+_PARTING_SECONDS = 4
+"""How long the page is still served once a drawn look has ended."""
 _MAX_REQUEST_BYTES = 1 << 16
 
 
@@ -65,8 +68,10 @@ class Server:
         # Waitress logs the address of a request that fails, and an address holds a token.
         for logger in ("waitress", "waitress.queue"):
             logging.getLogger(logger).disabled = True
+        self._sockets: dict[int, Any] = {}
         self._server = create_server(
             create_app(session, people, name),
+            map=self._sockets,
             sockets=[listener],
             threads=8,
             ident="kappaloop",
@@ -92,7 +97,9 @@ class Server:
         return self
 
     def run(self) -> None:
-        """Until Ctrl-C or SIGTERM."""
+        """Until Ctrl-C or SIGTERM, or the end of the drawn look that it serves."""
+        if isinstance(self._session, LookSession):
+            threading.Thread(target=self._stop_after, args=[self._session], daemon=True).start()
         threading.Thread(target=self._keep_tidy, daemon=True).start()
         self._server.run()
 
@@ -100,18 +107,26 @@ class Server:
         self._stopping.set()
         self._server.close()
         with suppress(KeyboardInterrupt):  # What still waits is recorded by the next session.
-            self._tidy()
+            self._tidy(last=True)
         return kind is KeyboardInterrupt
 
     def _keep_tidy(self) -> None:
         while not self._stopping.wait(_TIDY_SECONDS):
             self._tidy()
 
-    def _tidy(self) -> None:
+    def _stop_after(self, session: LookSession) -> None:
+        session.ended.wait()
+        if not self._stopping.wait(_PARTING_SECONDS):
+            # Waitress serves for as long as its map has a socket.
+            cast(Any, self._server).trigger.pull_trigger(self._sockets.clear)
+
+    def _tidy(self, *, last: bool = False) -> None:
         try:
             record_changes(self._session.root)
             with self._session.turn():
                 pass  # Taking a turn puts back any label that an editor has wiped.
+            if isinstance(self._session, LookSession):
+                self._session.keep_up(last=last)
         except (KappaloopError, OSError) as error:
             self._session.tell(str(error))
 

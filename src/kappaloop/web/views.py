@@ -9,7 +9,7 @@ from kappaloop.improve.panel.dispute_page import DisputeReview
 from kappaloop.labelling.actions import Sent
 from kappaloop.labelling.adjudication import Adjudicator
 from kappaloop.labelling.labelling_session import LabellingSession
-from kappaloop.labelling.rating import rater_queues
+from kappaloop.labelling.look_session import rater_queues
 from kappaloop.labelling.review import Reviewer
 from kappaloop.loop.model import Model
 from kappaloop.web.access import ADJUDICATOR, RATER, only

@@ -12,6 +12,7 @@ from kappaloop.exchange.importing.configs import new_config, require_group, requ
 from kappaloop.exchange.importing.edits import Edits, Key, indexed, one_each, places
 from kappaloop.exchange.importing.fit import Fit
 from kappaloop.exchange.importing.items import Items
+from kappaloop.exchange.importing.looks import routed
 from kappaloop.exchange.importing.rounds import RoundImport
 from kappaloop.exchange.importing.sources import Batch, Part, Request
 from kappaloop.exchange.importing.verdicts import add_verdicts
@@ -28,6 +29,7 @@ from kappaloop.session.samples import label_command, monitored
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.dimension import Dimension, Setup, dimension_names
 from kappaloop.workspace.gold import ADJUDICATED, GOLD, LABELS, SAMPLES
+from kappaloop.workspace.look_folder import LOOKS
 from kappaloop.workspace.scale import Scale
 
 RATED = ("id", "dimension", "rater", "label")
@@ -52,7 +54,9 @@ class Plan:
         self.voids: list[str] = []
 
     def make(self, batches: dict[str, Batch]) -> "Plan":
-        for folder, batch in batches.items():
+        for given in list(batches):
+            folder, batch = routed(self.views.values(), given, batches.pop(given))
+            batches[folder] = batch
             self._folder(folder, batch)
         if not self.configs:
             raise InputError("there are no labels to start a workspace with. Name their file.")
@@ -160,6 +164,8 @@ class Plan:
                 f"`{label_command('adjudicator', folder)}`."
             )
         waiting = {*by_item, *(id_ for id_, _ in settled)} - judged
+        if folder.startswith(LOOKS):  # The record has a look's verdicts.
+            waiting = set()
         if waiting and judge.own_file(folder):
             self.edits.advice.append(
                 f"{name}: there is no verdict for {count(len(waiting), 'labelled item')}. Import "

@@ -5,6 +5,6 @@ from typing import TYPE_CHECKING
 from kappaloop.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from kappaloop.loop.drawn import counting, opening  # noqa: F401
+    from kappaloop.loop.drawn import counting, opening, traffic  # noqa: F401
 else:
     __getattr__ = on_first_use(__name__)

@@ -115,10 +115,6 @@ class Tally:
         more = max(BATCH, (likely_total - drawn) // 2, self.pool.policy.gate.min_items - drawn)
         return min(drawn + more, self.test.limit)
 
-    def evidence(self, rows: Sequence[Row]) -> list[float]:
-        """The wealth after each label, as its logarithm over that of the wealth that passes."""
-        return [float(own) for own in self.test.log_wealth(self.cells(rows)) / self.test.goal]
-
     def measure(self, rows: Sequence[Row], gold: Sequence[Row]) -> Measurement:
         """The gate, on a look that has ended. `gold` has the rows of gold itself."""
         policy = self.pool.policy

@@ -15,8 +15,10 @@ class PoolSummary(Model):
     """The unused items that the judge answered, from which the look draws."""
     shares: dict[str, float]
     """Of each verdict. Unanswered items are under the empty name."""
-    lengths: list[float]
-    """Percentiles of the length of the items' inputs, for telling other traffic from the pool's."""
+    slices: dict[str, dict[str, float]]
+    """Each slice's share, by field and value."""
+    figures: dict[str, list[float]]
+    """Percentiles of the inputs' lengths, and of the judge's scores and confidences."""
 
 
 class Draw(Stored):

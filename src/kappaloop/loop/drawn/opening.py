@@ -31,7 +31,16 @@ _IMAGINED = 10
 """Calibration's κ is drawn toward the usual by this many imaginary items."""
 
 
+def is_drawable(policy: Policy) -> bool:
+    return _obstacle(policy) is None
+
+
 def require_drawable(policy: Policy) -> None:
+    if problem := _obstacle(policy):
+        raise Refused(problem)
+
+
+def _obstacle(policy: Policy) -> str | None:
     gate = policy.gate
     problems = {
         "the pool is the mix, so `[gate] mix` cannot stand beside it. Remove `mix`, or confirm on "
@@ -44,8 +53,7 @@ def require_drawable(policy: Policy) -> None:
             gate.threshold >= 1
         ),
     }
-    if problem := next((text for text, found in problems.items() if found), None):
-        raise Refused(problem)
+    return next((text for text, found in problems.items() if found), None)
 
 
 def terms_of(policy: Policy, calibration: Sequence[Row], earlier: int) -> Terms:
@@ -56,6 +64,11 @@ def terms_of(policy: Policy, calibration: Sequence[Row], earlier: int) -> Terms:
     usual, n = (1 + gate.threshold) / 2, len(calibration)
     seen = kappa(table, w) if measurable(table) else None
     expected = usual if seen is None else (seen * n + usual * _IMAGINED) / (n + _IMAGINED)
+    return terms_for(policy, table, expected, earlier)
+
+
+def terms_for(policy: Policy, table: Floats, expected: float, earlier: int) -> Terms:
+    gate, w = policy.gate, costs(policy)
     alpha = alpha_after(gate.confidence, earlier)
     return Terms(w, gate.threshold, alpha, gate.min_items, gate.max_labels, table, expected)
 
@@ -154,6 +167,14 @@ def plan_look(pool: JudgedPool, terms: Terms, name: str, size: int) -> LookPlan:
 
 def forecast_of(plan: LookPlan) -> Forecast:
     return plan.test().forecast(plan.terms.kappa, plan.terms.fewest)
+
+
+def expected_look(terms: Terms) -> Forecast | None:
+    """On a large pool with calibration's verdicts. None where those are all alike, or absent."""
+    verdicts = terms.calibration.sum(axis=0)
+    if (verdicts > 0).sum() < 2:
+        return None
+    return forecast_of(LookPlan.on_large_pool(terms, verdicts / verdicts.sum()))
 
 
 def open_draw(

@@ -1,0 +1,36 @@
+"""The latest drawn look as the report shows it. Only labels that are on record enter it."""
+
+from dataclasses import dataclass
+
+from kappaloop.loop.drawn.model import Draw, DrawnLook
+from kappaloop.record.events import Looked
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.drawn import counted_rows, tally_of
+from kappaloop.workspace.dimension import Setup
+
+
+@dataclass(frozen=True)
+class LookReport:
+    look: DrawnLook
+    draw: Draw
+    threshold: float
+    wealth: list[float]
+    """The natural logarithm of the evidence after each label."""
+    goal: float
+    give_up: float
+
+
+def look_report(view: DimensionView) -> LookReport | None:
+    entries = view.trail.entries
+    if (look := next(filter(None, (e.standing.look for e in reversed(entries))), None)) is None:
+        return None
+    opening = next(
+        entry.standing.snapshot
+        for entry in entries
+        if entry.event(Looked).opened and entry.mark and entry.mark.drawn == look.draw
+    )
+    assert opening
+    tally = tally_of(view.objects, look, view.objects.get(Setup, opening.setup))
+    rows, test = counted_rows(view.objects, look), tally.test
+    wealth = test.log_wealth(tally.cells(rows)).tolist() if rows else []
+    return LookReport(look, tally.fixed, test.threshold, wealth, test.goal, test.give_up)

@@ -1,0 +1,44 @@
+"""`plan` and advice offer a drawn look, and `judge` and the report speak of its pool."""
+
+import shlex
+
+import pytest
+from workbench import cli
+
+slow = pytest.mark.slow
+
+
+@pytest.mark.parametrize(
+    ("rare", "median", "monthly"),
+    [(0.5, 100, None), pytest.param(0.2, 121, 40, marks=slow), (0.05, 263, 80)],
+)
+def test_plan_gives_the_cost_of_a_drawn_look_and_of_samples_by_verdict(rare, median, monthly):
+    plan = cli("plan", "--kappa", 0.8, "--prevalence", rare, "--json").json["plan"]
+    assert plan["drawn"]["likely"] == pytest.approx(median, rel=0.2)
+    assert plan["drawn"]["likely"] < plan["drawn"]["at_most"] < plan["options"][0]["gold"]
+    by_verdict = plan["monthly_by_verdict"]
+    assert (by_verdict and by_verdict["items"]) == (monthly and pytest.approx(monthly, rel=0.2))
+
+
+@pytest.mark.parametrize(("wrong", "drawn_first"), [(6, True), pytest.param(3, False, marks=slow)])
+def test_advice_names_the_cheaper_way_first(fresh, wrong, drawn_first):
+    fresh.calibrated(wrong).add(20, split="holdout")
+    text = fresh.run("confirm", code=2).text
+    assert (text.index("drawn look") < text.index("more labelled item")) == drawn_first
+    assert "is likely to need" in text
+
+
+@slow
+def test_a_monthly_sample_by_verdict_can_be_drawn_and_monitored(ready):
+    ready.open(size=3000, rare=0.05, errs=lambda n: n % 10 == 0 and n < 150)
+    assert ready.finish()["may_gate"]
+    offer = ready.json("plan")["monthly_by_verdict"]
+    ready.pool(3000, rare=0.05, name="month")
+    command = offer["command"].replace("POOL", "month.jsonl").replace("FILE", "month.csv")
+    words = shlex.split(command)[1:]
+    folder = ready.run(*words, "--json", code=0).json["path"].removesuffix("/items.jsonl")
+    rows = "".join(f"{i['id']},quality,a,{ready.truth[i['id']]}\n" for i in ready.items(folder))
+    (ready.root / folder / "labels.csv").write_text(f"id,dimension,rater,label\n{rows}")
+    found = ready.json("run", code=0)
+    assert (found["state"], found["measurement"]["n"]) == ("monitor", offer["items"])
+    assert not any("weights" in waiver for waiver in found["waivers"])
