@@ -73,6 +73,14 @@ def test_writes_verdicts_that_gate_and_asks_nothing_twice(live, server, quick, t
     live.run("gate", "v.csv", "--min-pass-rate", 1, code=1)
 
 
+@pytest.mark.parametrize(("field", "flags"), [("trace_id", []), ("key", ["--id", "key"])])
+def test_ids_are_found_as_import_finds_them(program, field, flags):
+    program.add(4)
+    (program.root / "pool.csv").write_text(f"{field},text\nt1,secret-1001x\n")
+    program.run("judge", "pool.csv", "--output", "v.csv", *flags, code=0)
+    assert [(r["id"], r["label"]) for r in read_csv(program.root / "v.csv")] == [("t1", "yes")]
+
+
 def test_the_cache_is_that_of_the_judge_in_the_files(live, server, quick, traffic):
     path, prompt = traffic(range(1000, 1005)), live.prompt.read_text()
     first = live.json("judge", path, code=0)

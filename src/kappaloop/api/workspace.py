@@ -387,6 +387,7 @@ class Workspace:
         verdicts: StrPath | None = None,
         batch: bool = False,
         wait: bool = False,
+        id: str | None = None,
     ) -> production.judge.Judging:
         """Judge a file of items, leaving the holdout out. `output` ends in .csv or .jsonl.
 
@@ -403,6 +404,7 @@ class Workspace:
             options,
             queue,
             answers,
+            id,
         )
 
     def gate(

@@ -110,6 +110,9 @@ def judge(
     wait: Wait = False,
     max_cost: MaxCost = None,
     dry_run: DryRun = False,
+    id_: Annotated[
+        str | None, typer.Option("--id", metavar="FIELD", help="The field that has the ids.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Judge any file of items, such as production traffic."""
@@ -123,6 +126,7 @@ def judge(
         verdicts=verdicts,
         batch=batch,
         wait=wait,
+        id=id_,
     )
     _finish_with(result.verdicts, ctx, result, as_json, report.production.render_judging)
 

@@ -37,7 +37,7 @@ def mapped(run: Run, mapping: Mapping[str, str]) -> Run:
 
 def rater_names(raters: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     """Each rater's one name: that among the `known`, or else its cleanest spelling."""
-    ordered = sorted(raters, key=lambda name: (name == bare(name), name))
+    ordered = sorted(raters, key=lambda name: (name == " ".join(bare(name).split()), name))
     chosen = {name_key(name): name for name in (*ordered, *sorted(known))}
     return {name: chosen[name_key(name)] for name in ordered}
 
