@@ -32,7 +32,7 @@ class Shown(Model):
 
 
 def show(workspace: WorkspaceFiles, what: str, name: str | None) -> Shown:
-    if name and what in workspace.names:
+    if name and what in (*workspace.names, *workspace.challengers):
         what, name = name, what
     trails = sound(select_trails(workspace, [name] if name else []))
     wanted, redactor = what.strip().lower(), Redactor(workspace.record)

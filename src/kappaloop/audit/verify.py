@@ -18,6 +18,7 @@ from kappaloop.errors import BrokenRecord
 from kappaloop.loop.looks import Look, Mark
 from kappaloop.loop.may_gate import CLOCK_SKEW
 from kappaloop.loop.model import Model
+from kappaloop.loop.names import dimension_of, is_challenger
 from kappaloop.loop.standing import Standing
 from kappaloop.loop.states import PROMOTE
 from kappaloop.loop.wording import count, listing
@@ -26,6 +27,7 @@ from kappaloop.record.entry import Entry
 from kappaloop.record.events import Confirmed, Dealt, Filled, Monitored, Relabelled, RoundStarted
 from kappaloop.record.lineage import Lineages
 from kappaloop.record.objects import DIGEST, Objects
+from kappaloop.record.rounds import round_named
 from kappaloop.record.trail import BadEntry, Diverged, Trail
 from kappaloop.session.as_drawn import every_drawn
 from kappaloop.session.workspace_files import WorkspaceFiles
@@ -234,6 +236,12 @@ class _Replay:
                 line.looks.clear()
             return
         require_succession(self.stored, before, entry)
+        if is_challenger(entry.dimension) and entry.evidence:
+            # Its rounds of labels are in its dimension's trail.
+            rows = self.stored.objects.rows(entry.evidence.rows)
+            number = max((row.taken_by for row in rows), default=0)
+            theirs = self.lineages.under(dimension_of(entry.dimension)) if number else []
+            line.round = round_named(number, theirs, self.stored.objects)
         require_rounds(self.stored, line, before, entry)
         if is_drawn(entry):
             require_drawn(self.stored, line, before, entry, self.passes)

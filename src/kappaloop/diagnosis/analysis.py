@@ -92,7 +92,7 @@ def _earlier(view: DimensionView, found: Evidence) -> list[dict[str, Row]]:
     """The last verdicts of each other version on the same scale."""
     latest = {
         entry.standing.scope: entry.evidence
-        for entry in view.trail.entries
+        for entry in view.lineage
         if measures_judge(entry)
         and not isinstance(entry.details, Monitored)
         and entry.standing.scope != found.entry.standing.scope

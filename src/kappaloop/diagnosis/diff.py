@@ -65,7 +65,7 @@ def diff(workspace: WorkspaceFiles, before: str, after: str, names: Sequence[str
     with closing(workspace.record):
         for name in workspace.select(names):
             view = DimensionView(workspace, name)
-            entries = view.trail.entries
+            entries = view.lineage
             known = list(dict.fromkeys(filter(None, (e.standing.version for e in entries))))
             if missing := [version for version in wanted if version not in known]:
                 has = f"It has {listing(known)}." if known else "Run `kappaloop calibrate` first."
@@ -79,7 +79,7 @@ def diff(workspace: WorkspaceFiles, before: str, after: str, names: Sequence[str
 
 def since_last(view: DimensionView, entry: Entry) -> Diff | None:
     """A new measurement, not yet in the trail, against the one before it."""
-    earlier = view.trail.entries
+    earlier = view.lineage
     last = next((e for e in reversed(earlier) if e.evidence), None)
     if last is None or not measures_judge(entry):
         return None

@@ -10,6 +10,8 @@ from kappaloop.errors import InputError, Refused
 from kappaloop.files.tables import read_text
 from kappaloop.judges.kinds import judge_for
 from kappaloop.loop.names import is_kept_for_former
+from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.rivals import require_not_promoted
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.challenger import CHALLENGER
 from kappaloop.workspace.config import JudgeConfig
@@ -56,6 +58,7 @@ def _named(workspace: WorkspaceFiles, asked: str) -> tuple[str, Dimension]:
         raise InputError(f"names such as {name} are kept for former judges. Choose another.")
     if taken := [own for own in workspace.challengers if own.casefold() == name.casefold()]:
         raise Refused(f"{config_path(taken[0])} exists already. Choose another name.")
+    require_not_promoted(DimensionView(workspace, name))
     return name, workspace.dimension(dimension)
 
 
@@ -75,6 +78,6 @@ def _require_usable(dimension: Dimension, model: str) -> None:
 
 
 def _unused(root: Path, stem: str, ending: str) -> str:
-    """A promoted challenger keeps its files, so a later one of that name needs others."""
+    """A file that an earlier challenger left may be another judge's by now."""
     paths = (f"{stem}{tag}{ending}" for tag in chain([""], (f"-{n}" for n in count(2))))
     return next(path for path in paths if not (root / path).exists())

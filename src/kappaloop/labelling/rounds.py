@@ -28,7 +28,7 @@ def start_rounds(
         raise InputError("--again is for gold: a sample is measured as it was labelled.")
     with writing(root) as workspace:
         steps, refusals = [], []
-        for name in workspace.select(names):
+        for name in workspace.dimensions_of(names):
             step = Step(workspace, name)
             try:
                 _start(step, check_names(raters), overlap)

@@ -29,7 +29,7 @@ def require_output(
             output, None, f"--output must be a file ending in {' or '.join(endings)}."
         )
     kept = {source.resolve()} if source else set()
-    for name in workspace.names:
+    for name in (*workspace.names, *workspace.challengers):
         with suppress(KappaloopError):
             judge = workspace.judge(name)
             kept |= {(root / file.path).resolve() for file in judge.files(GOLD)}

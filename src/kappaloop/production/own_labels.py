@@ -41,7 +41,10 @@ def own_labels(
 
     # Gold is often picked by hand, so its holdout is random only of gold itself, or of its pool.
     dealt = not any(row.declared for row in certified)
-    if dealt and are_among(holdout, judged) and (judged.keys() == gold or drawn("", len(gold))):
+    if pool := view.certificate and view.certificate.pool:
+        if are_among(holdout, judged) and pool.judged <= len(judged) <= pool.size:
+            yield OwnLabels("the drawn look", _scaled(holdout), drawn=True)
+    elif dealt and are_among(holdout, judged) and (judged.keys() == gold or drawn("", len(gold))):
         yield OwnLabels(THE_HOLDOUT, _scaled(holdout), drawn=True)
     for name, (path, rows) in _samples(view).items():
         # A fixed corpus is checked on its holdout, which is no fresh sample.

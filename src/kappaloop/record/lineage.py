@@ -26,6 +26,11 @@ class Lineages:
             self._found[digest] = list(found.values())
         return self._found[digest]
 
+    def under(self, name: str) -> list[Entry]:
+        """The entries that were made under this name."""
+        entries = (own[end - 1] for own, end in self._places.values())
+        return [entry for entry in entries if entry.dimension == name]
+
     def of(self, head: Entry) -> list[Entry]:
         """As `up_to`, with each judge called the version that it is in `head`'s trail."""
 

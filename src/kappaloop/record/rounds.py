@@ -26,3 +26,8 @@ def latest_round(entries: Sequence[Entry], objects: Objects) -> Round | None:
     for entry in entries:
         latest = round_after(latest, entry, objects)
     return latest
+
+
+def round_named(number: int, entries: Sequence[Entry], objects: Objects) -> Round | None:
+    started = (entry for entry in entries if entry.step == "round")
+    return latest_round([e for e in started if e.event(RoundStarted).number == number], objects)

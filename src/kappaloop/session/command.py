@@ -9,6 +9,7 @@ from kappaloop.record.entry import Entry
 from kappaloop.session.demotions import heed
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.results import Event, Findings, Result, S, Usage, with_findings
+from kappaloop.session.rivals import require_not_promoted
 from kappaloop.session.shared_holdout import follow_renewal
 from kappaloop.session.status import inspect
 from kappaloop.session.step import DryRun, Options, Step
@@ -32,6 +33,7 @@ class Progress:
         """Take one step whole, or with None only heed a demotion. False if it recorded nothing."""
         try:
             step = Step(self.workspace, self.name, self.options)
+            require_not_promoted(step)
             try:
                 if not heed(step) and action:
                     follow_renewal(step)

@@ -159,7 +159,7 @@ class DimensionView:
     @cached_property
     def round(self) -> Round | None:
         """The latest round of labels, if there was one after the first."""
-        return self.workspace.record.round(self.name)
+        return self.workspace.record.round(dimension_of(self.name))
 
     def changes(self) -> Changes:
         """How the files differ from the last version that a step recorded."""

@@ -47,7 +47,7 @@ def require_another_judge(step: Step, rows: Sequence[Row]) -> None:
 
 def _demoted_judges(step: Step) -> list[str]:
     """The scopes of the judge that was demoted last."""
-    for entry in reversed(step.trail.entries):
+    for entry in reversed(step.lineage):
         if (mark := mark_of(entry, step.objects)) and mark.demotes:
             return list(mark.judges)
         if entry.step == "demote":

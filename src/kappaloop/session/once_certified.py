@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from kappaloop.errors import KappaloopError
 from kappaloop.loop.looks import same_question, shared_with
+from kappaloop.loop.names import is_challenger
 from kappaloop.session.workspace_files import WorkspaceFiles
 
 
@@ -16,7 +17,7 @@ def _has_had_one(workspace: WorkspaceFiles, name: str) -> bool:
     record = workspace.record
     try:
         for trail in record.trails():
-            if trail.name != name and trail.name in workspace.names:
+            if trail.name != name and (trail.name in workspace.names or is_challenger(trail.name)):
                 continue
             certified = (e.standing for e in reversed(trail.entries) if e.standing.certificate)
             if (last := next(certified, None)) and last.snapshot:

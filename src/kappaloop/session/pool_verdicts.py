@@ -11,6 +11,7 @@ from kappaloop.judges.protocol import Judge
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.events import Looked, Vouched
 from kappaloop.session.pool import PoolItems
+from kappaloop.session.rivals import rival_trails
 from kappaloop.session.step import Step
 from kappaloop.workspace.dimension import Setup
 from kappaloop.workspace.verdicts import Verdict, read_verdicts
@@ -76,7 +77,7 @@ def _require_own(step: Step, source: Judge, path: Path, given: Mapping[str, Verd
     own, form = source.dimension.setup.judge_fingerprint, source.dimension.config.form
     stated = {verdict.fingerprint for verdict in given.values()}
     makers, vouched = set(filter(_OUR_FINGERPRINT.fullmatch, stated)), set[str]()
-    for entry in step.trail.entries:
+    for entry in (e for trail in (step.trail, *rival_trails(step)) for e in trail.entries):
         if not (snapshot := entry.standing.snapshot):
             continue
         sources = [s.judge_fingerprint for s in step.objects.get(Setup, snapshot.setup).sources]

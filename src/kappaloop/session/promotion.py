@@ -9,6 +9,7 @@ from kappaloop.loop.promotion import require_certified
 from kappaloop.loop.wording import listing
 from kappaloop.record.failing_samples import require_held
 from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.drawn import open_look
 from kappaloop.session.rivals import rival_trails
 from kappaloop.session.samples import empty_verdict_files, unmeasured
 from kappaloop.workspace.dimension import config_path
@@ -25,6 +26,11 @@ def require_promotable(challenger: DimensionView) -> None:
     require_held(challenger.objects, name, dimension.standing, challenger.lineage, others)
     if challenger.standing.judge == dimension.standing.judge:
         raise Refused(f"{name} is the judge that {dimension.name} has already.")
+    if open_look(dimension.standing):
+        raise Refused(
+            f"{dimension.name} has an open look. End it first, with "
+            f"`kappaloop confirm {dimension.name} --abandon`."
+        )
     _require_samples_taken(challenger)
     former = former_name(dimension.name, dimension.standing.version)
     if former.casefold() in map(str.casefold, workspace.challengers):

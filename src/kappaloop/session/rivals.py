@@ -3,10 +3,10 @@
 from contextlib import suppress
 from datetime import date
 
-from kappaloop.errors import BrokenRecord
+from kappaloop.errors import BrokenRecord, Refused
 from kappaloop.loop.names import are_rivals, dimension_of, is_challenger
 from kappaloop.record.entry import Entry
-from kappaloop.record.events import Monitored
+from kappaloop.record.events import Monitored, Promoted
 from kappaloop.record.trail import Trail
 from kappaloop.session.dimension_view import DimensionView
 
@@ -19,6 +19,19 @@ def rival_trails(view: DimensionView) -> list[Trail]:
             if are_rivals(view.name, trail.name) and trail.entries:
                 found.append(trail)
     return found
+
+
+def require_not_promoted(view: DimensionView) -> None:
+    """A promoted judge's record goes on in its dimension's trail, and ends in its own."""
+    head, dimension = view.trail.head, dimension_of(view.name)
+    if not (head and is_challenger(view.name)):
+        return
+    theirs = view.workspace.record.trail(dimension).entries
+    if any(entry.event(Promoted).entry == head["hash"] for entry in theirs):
+        raise Refused(
+            f"{view.name} was promoted, and the certificate of that time rests on its trail. "
+            "Give the challenger another name."
+        )
 
 
 def checks(entries: list[Entry]) -> list[Entry]:

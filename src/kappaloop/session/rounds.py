@@ -6,6 +6,7 @@ from shlex import join
 from kappaloop import loop
 from kappaloop.errors import Refused
 from kappaloop.loop.changes import PROMPT_PARTS
+from kappaloop.loop.names import dimension_of
 from kappaloop.loop.rounds import Round, is_measurable, labels_each, unfinished, unstarted
 from kappaloop.loop.rows import CALIBRATION, SAMPLE, Row
 from kappaloop.loop.wording import count
@@ -17,7 +18,7 @@ from kappaloop.workspace.rounds import ROUND
 
 
 def again_command(name: str) -> str:
-    return f"kappaloop label {name} --again --rater NAME --rater NAME"
+    return f"kappaloop label {dimension_of(name)} --again --rater NAME --rater NAME"
 
 
 def raters_failure(view: DimensionView) -> Entry | None:

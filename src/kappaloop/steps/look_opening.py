@@ -28,13 +28,14 @@ from kappaloop.loop.policy import FAIR_CHANCE
 from kappaloop.loop.wording import count
 from kappaloop.record.events import Looked
 from kappaloop.session.dimension_view import with_verdicts
-from kappaloop.session.drawn import basis_of, name_of
+from kappaloop.session.drawn import basis_of, draw_of, name_of, open_look
 from kappaloop.session.drawn_cost import look_terms, looks_before
 from kappaloop.session.hints import how_to_improve
 from kappaloop.session.judging import adopt_judge, consult
 from kappaloop.session.pool import PoolItems, read_pool
 from kappaloop.session.pool_verdicts import pool_run
 from kappaloop.session.results import Estimated, LookCost, Usage
+from kappaloop.session.rivals import rival_trails
 from kappaloop.session.step import DryRun, Step
 from kappaloop.session.traffic import figures_of, slice_shares
 from kappaloop.stats.look_plan import LookPlan, Terms
@@ -55,6 +56,7 @@ def open_on_pool(step: Step, request: PoolRequest, *, anyway: bool) -> None:
     require_drawable(step.dimension.config)
     adopt_judge(step)
     pool, folder, earlier = read_pool(step, request.path), _new_folder(step), looks_before(step)
+    _require_undisputed(step, pool, request.path)
     terms, run = look_terms(step, earlier), pool_run(step, pool, request.verdicts, folder)
     known = run.known(pool.items)
     if len(known) < len(pool.items):
@@ -120,6 +122,19 @@ def _plan(
     if len(judged.rows) < len(pool.rows):
         require_enough(f"what the judge keeps of {pool.path.name}", len(judged.rows), pool.size)
     return judged, plan_look(judged, terms, pool.path.name, pool.size)
+
+
+def _require_undisputed(step: Step, pool: PoolItems, path: Path) -> None:
+    """A look that fails opens its items to view, which would void another's certificate on them."""
+    ids = {item.id for item in pool.items}
+    for trail in rival_trails(step):
+        look = open_look(trail.entries[-1].standing)
+        configured = trail.name in (*step.workspace.names, *step.workspace.challengers)
+        if look and configured and not ids.isdisjoint(draw_of(step.objects, look).order):
+            raise Refused(
+                f"{trail.name} has an open look that draws from items of {path.name}. Finish it, "
+                f"end it with `kappaloop confirm {trail.name} --abandon`, or give another pool."
+            )
 
 
 def _require_chance(step: Step, forecast: Forecast, anyway: bool, *, shown: bool = True) -> None:

@@ -10,7 +10,7 @@ from kappaloop.loop.sides import Sides, held_out
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.events import Changed, Dealt
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.holdout import place
+from kappaloop.session.holdout import place, resting_on_sides
 from kappaloop.session.step import Step
 from kappaloop.session.versions import log_change, notice, take_snapshot
 
@@ -70,7 +70,7 @@ def _require_unused(step: Step, keys: set[str], named: Sequence[str]) -> None:
 
     views = [
         step if name == step.name else DimensionView(step.workspace, name)
-        for name in step.workspace.names
+        for name in dict.fromkeys([*resting_on_sides(step.workspace), step.name])
     ]
     if resting := [view for view in views if rests_on_it(view)]:
         names = [view.name for view in resting]
