@@ -20,6 +20,9 @@ Labels = Annotated[
     str | None, typer.Option(metavar="A,B", help="The scale, lowest first. Default: as found.")
 ]
 Weights = Annotated[str | None, typer.Option(metavar="W", help="none, linear or quadratic.")]
+Score = Annotated[
+    str | None, typer.Option(metavar="LOW,HIGH", help="The verdicts are scores in this range.")
+]
 Id = Annotated[
     str | None, typer.Option("--id", metavar="NAME", help="The ids.", rich_help_panel=COLUMNS)
 ]
@@ -120,6 +123,7 @@ def agree(
     ] = None,
     labels: Labels = None,
     weights: Weights = None,
+    score: Score = None,
     dimension: Annotated[
         str | None, typer.Option(metavar="D", help="Where the files hold several.")
     ] = None,
@@ -152,6 +156,7 @@ def agree(
         no_judge=no_judge,
         sheet=sheet,
         map=_mapping(map_),
+        score=score,
     )
     found = cast("exchange.agree.Agreed", measurement)
     if found.ranking and judge:
@@ -164,6 +169,7 @@ def agree(
             "encoding": None if encoding == UTF8 else encoding,
             "from": source,
             "group": group,
+            "score": score,
         }
         given = [(flag, value) for flag, value in single.items() if value]
         several = {"gold": gold, "rater": rater, "judge": judge, "sheet": sheet, "map": map_}
@@ -203,6 +209,7 @@ def import_(
     ] = None,
     labels: Labels = None,
     weights: Weights = None,
+    score: Score = None,
     dimension: Annotated[
         list[str] | None, typer.Option(metavar="D", help="Only this one. It names an unnamed one.")
     ] = None,
@@ -247,6 +254,7 @@ def import_(
         single_rater=single_rater,
         force=force,
         dry_run=dry_run,
+        score=score,
     )
     finish(ctx, result, as_json, report.exchange.render_import)
 
