@@ -240,8 +240,8 @@ class _Replay:
             # Its rounds of labels are in its dimension's trail.
             rows = self.stored.objects.rows(entry.evidence.rows)
             number = max((row.taken_by for row in rows), default=0)
-            theirs = self.lineages.under(dimension_of(entry.dimension)) if number else []
-            line.round = round_named(number, theirs, self.stored.objects)
+            started = self.lineages.under(dimension_of(entry.dimension)) if number else []
+            line.round = round_named(number, started, self.stored.objects)
         require_rounds(self.stored, line, before, entry)
         if is_drawn(entry):
             require_drawn(self.stored, line, before, entry, self.passes)
