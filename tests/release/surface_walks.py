@@ -702,3 +702,8 @@ def providers(desk, server):
     desk.items("one.jsonl", [50])
     desk.run("judge one.jsonl", "one.jsonl")
     desk.run("check")
+    desk.run("init tone@new")
+    desk.edit("configs/tone@new.toml", "rules-1", "rules-2")
+    desk.run("compare", api=True)
+    desk.run("run tone@new")
+    desk.run("promote tone@new --why Newer", "tone@new", why="Newer")

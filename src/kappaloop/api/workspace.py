@@ -10,7 +10,7 @@ from datetime import date
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, TypeVar
 
 from kappaloop import (
     api,
@@ -21,6 +21,7 @@ from kappaloop import (
     labelling,
     loop,
     production,
+    record,
     report,
     session,
     steps,
@@ -33,6 +34,7 @@ from kappaloop.session.results import Result
 
 notebook.install()
 
+T = TypeVar("T")
 StrPath = str | PathLike[str]
 Names = str | Sequence[str] | None
 
@@ -80,13 +82,15 @@ class Workspace:
         labels: Sequence[str] = ("no", "yes"),
         weights: str = "none",
         ci: str | None = None,
+        model: str | None = None,
     ) -> exchange.init.Started:
         """Write a commented config and a four-part prompt for each dimension.
 
         `ci="github"` also writes two workflows; in an existing workspace, it alone adds only them.
+        `"DIMENSION@NAME"` starts a challenger: a copy of that dimension's judge, or with `model`.
         """
         scale = labels.split(",") if isinstance(labels, str) else labels
-        return exchange.init.init(self.root, dimensions, scale, weights, ci)
+        return exchange.init.init(self.root, dimensions, scale, weights, ci, model)
 
     def agree(
         self,
@@ -251,11 +255,13 @@ class Workspace:
         pool: StrPath | None = None,
         verdicts: StrPath | None = None,
         abandon: bool = False,
+        samples: bool = False,
     ) -> steps.results.StepResult:
         """Take one look at the holdout. `anyway` takes it even against the odds.
 
         With `pool`, open a drawn look on that file; `verdicts` has a recorded judge's answers on
-        it. While one is open, count its labels, or `abandon` it.
+        it. While one is open, count its labels, or `abandon` it. For a challenger, `samples` adds
+        every monthly sample that has not been shown to the holdout.
         """
         if verdicts is not None and pool is None:
             raise InputError("--verdicts has the judge's answers on a pool. Add --pool FILE.")
@@ -267,7 +273,7 @@ class Workspace:
             return self._take(dimensions, "confirm", counting.abandon, options, counting.is_open)
         filed = None if verdicts is None else self._input(verdicts)
         request = None if pool is None else steps.look_opening.PoolRequest(self._input(pool), filed)
-        action = partial(steps.confirm.confirm, anyway=anyway, pool=request)
+        action = partial(steps.confirm.confirm, anyway=anyway, pool=request, samples=samples)
         return self._take(dimensions, "confirm", action, options)
 
     def monitor(
@@ -292,6 +298,11 @@ class Workspace:
             return session.command.take_step(
                 files, names, "monitor", action, kind, options, applies
             )
+
+    def promote(self, challenger: str, *, why: str) -> steps.results.StepResult:
+        """Make a certified challenger the judge. The former judge stays, as DIMENSION@VERSION."""
+        with session.step.writing(self.root) as files:
+            return steps.promote.promote(files, challenger, why)
 
     def run(
         self,
@@ -365,7 +376,9 @@ class Workspace:
             return session.results.Result(dimensions={}, exit_code=0)
         if day is not None and day < files.now.date():
             return audit.check_at.check_past(files, dimensions, day)
-        return session.status.check(files, dimensions, day=day, without_items=without_items)
+        return self._steadily(
+            partial(session.status.check, names=dimensions, day=day, without_items=without_items)
+        )
 
     # Production
 
@@ -429,9 +442,17 @@ class Workspace:
         terms = production.gate.Terms(
             min_pass_rate, corrected, old, max_drop, strict, require_certified, queue
         )
-        return production.gate.gate(self._read(), self._input(verdicts), dimensions, terms)
+        path = self._input(verdicts)
+        return self._steadily(lambda files: production.gate.gate(files, path, dimensions, terms))
 
     # Improve
+
+    def compare(
+        self, dimension: str | None = None, *, max_cost: float | None = None, dry_run: bool = False
+    ) -> improve.compare.Comparison:
+        """Set a dimension's judge beside its challengers, on calibration. Nothing is recorded."""
+        options = session.step.Options(max_cost=max_cost, dry_run=dry_run)
+        return improve.compare.compare(self._read(), dimension, options)
 
     def suggest(
         self,
@@ -598,6 +619,14 @@ class Workspace:
         """After a git merge of two branches that both took steps, keep both histories."""
         with session.step.writing(self.root) as files:
             return audit.join.join(files, dimensions)
+
+    def _steadily(self, ask: Callable[[session.workspace_files.WorkspaceFiles], T]) -> T:
+        """Ask again if a step came between the reads, so that no answer is of half a promotion."""
+        while True:
+            before = record.handover.configs_and_trails(self.root)
+            answer = ask(self._read())
+            if record.handover.configs_and_trails(self.root) == before:
+                return answer
 
     def _read(self) -> session.workspace_files.WorkspaceFiles:
         return session.workspace_files.WorkspaceFiles(self.root)

@@ -12,11 +12,21 @@ from kappaloop import cli
 
 GROUPS = {
     "exchange": ("demo", "init", "agree", "import", "export"),
-    "steps": ("run", "split", "calibrate", "recalibrate", "fix", "confirm", "monitor", "attribute"),
+    "steps": (
+        "run",
+        "split",
+        "calibrate",
+        "recalibrate",
+        "fix",
+        "confirm",
+        "monitor",
+        "attribute",
+        "promote",
+    ),
     "diagnosis": ("probe",),
     "status": ("status", "check"),
     "production": ("gate", "items", "judge"),
-    "improve": ("suggest", "panel"),
+    "improve": ("compare", "suggest", "panel"),
     "labelling": ("plan", "sample", "label"),
     "audit": ("audit",),
 }

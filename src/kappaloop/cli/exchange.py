@@ -100,17 +100,25 @@ def demo(
 def init(
     ctx: typer.Context,
     dimensions: Annotated[
-        list[str] | None, typer.Argument(metavar="DIMENSION", help="Default: quality.")
+        list[str] | None,
+        typer.Argument(
+            metavar="DIMENSION", help="Default: quality. DIMENSION@NAME starts a challenger."
+        ),
     ] = None,
     labels: Annotated[str, typer.Option(metavar="A,B", help="The scale, in order.")] = "no,yes",
     weights: Annotated[str, typer.Option(help="none, linear or quadratic.")] = "none",
     ci: Annotated[
         str | None, typer.Option(metavar="github", help="Write a check and a monthly workflow.")
     ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="ID", help="A challenger's model. Default: the judge's.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Start a workspace, or add a dimension or CI workflows to one."""
-    result = workspace(ctx).init(*dimensions or (), labels=labels, weights=weights, ci=ci)
+    """Start a workspace, or add a dimension, a challenger or CI workflows to one."""
+    result = workspace(ctx).init(
+        *dimensions or (), labels=labels, weights=weights, ci=ci, model=model
+    )
     finish(ctx, result, as_json, report.exchange.render_started)
 
 

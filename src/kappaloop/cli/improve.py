@@ -1,4 +1,4 @@
-"""`suggest` and `panel`."""
+"""`compare`, `suggest` and `panel`."""
 
 import sys
 from functools import partial
@@ -21,6 +21,21 @@ from kappaloop.cli.shared import (
 from kappaloop.errors import InputError
 
 app = typer.Typer()
+
+
+@app.command(rich_help_panel="Judge")
+def compare(
+    ctx: typer.Context,
+    dimension: Annotated[
+        str | None, typer.Argument(help="Default: the one that has challengers.")
+    ] = None,
+    max_cost: MaxCost = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Set the judge beside its challengers on calibration, and name the one to try."""
+    result = workspace(ctx).compare(dimension, max_cost=max_cost, dry_run=dry_run)
+    finish(ctx, result, as_json, report.compare.render_comparison)
 
 
 @app.command(rich_help_panel="Judge")

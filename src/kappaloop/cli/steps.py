@@ -138,6 +138,9 @@ def confirm(
     abandon: Annotated[
         bool, typer.Option("--abandon", help="End the open drawn look. It counts as failed.")
     ] = False,
+    samples: Annotated[
+        bool, typer.Option("--samples", help="For a challenger: add every unshown monthly sample.")
+    ] = False,
     same_verdicts: SameVerdicts = False,
     max_cost: MaxCost = None,
     dry_run: DryRun = False,
@@ -150,6 +153,7 @@ def confirm(
         pool=pool,
         verdicts=verdicts,
         abandon=abandon,
+        samples=samples,
         same_verdicts=same_verdicts,
         max_cost=max_cost,
         dry_run=dry_run,
@@ -203,3 +207,14 @@ def attribute(
         everything=everything,
         as_json=as_json,
     )
+
+
+@app.command(rich_help_panel=STEPS)
+def promote(
+    ctx: typer.Context,
+    challenger: Annotated[str, typer.Argument(metavar="DIMENSION@NAME", help="The challenger.")],
+    why: Annotated[str, typer.Option(metavar="TEXT", help="Why it takes over, for the trail.")],
+    as_json: Json = False,
+) -> None:
+    """Make a certified challenger the judge, and keep the former one as a challenger."""
+    finish_status(ctx, workspace(ctx).promote(challenger, why=why), as_json)

@@ -68,7 +68,9 @@ class Plan:
         return self
 
     def _chosen(self) -> list[str]:
-        return next(iter(self.views.values())).workspace.select(self.request.options.dimension)
+        return next(iter(self.views.values())).workspace.dimensions_of(
+            self.request.options.dimension
+        )
 
     def _folder(self, folder: str, batch: Batch) -> None:
         items = Items(self.edits, folder, self.encoding)
