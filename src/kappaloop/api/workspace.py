@@ -255,6 +255,8 @@ class Workspace:
         pool: StrPath | None = None,
         verdicts: StrPath | None = None,
         abandon: bool = False,
+        batch: bool = False,
+        wait: bool = False,
         samples: bool = False,
     ) -> steps.results.StepResult:
         """Take one look at the holdout. `anyway` takes it even against the odds.
@@ -267,7 +269,9 @@ class Workspace:
             raise InputError("--verdicts has the judge's answers on a pool. Add --pool FILE.")
         if abandon and pool is not None:
             raise InputError("--abandon only ends the open look. Leave out --pool.")
-        options = session.step.Options(same_verdicts, max_cost, dry_run)
+        if batch and pool is None:
+            raise InputError("--batch is for a pool's many calls, so it needs --pool FILE.")
+        options = session.step.Options(same_verdicts, max_cost, dry_run, batch=batch, wait=wait)
         if abandon:
             counting = steps.look_counting
             return self._take(dimensions, "confirm", counting.abandon, options, counting.is_open)

@@ -8,11 +8,13 @@ import typer
 
 from kappaloop import cli, steps
 from kappaloop.cli.shared import (
+    Batch,
     Dimensions,
     DryRun,
     Json,
     MaxCost,
     OnceCertified,
+    Wait,
     finish_status,
     print_error,
     workspace,
@@ -138,6 +140,8 @@ def confirm(
     abandon: Annotated[
         bool, typer.Option("--abandon", help="End the open drawn look. It counts as failed.")
     ] = False,
+    batch: Batch = False,
+    wait: Wait = False,
     samples: Annotated[
         bool, typer.Option("--samples", help="For a challenger: add every unshown monthly sample.")
     ] = False,
@@ -153,6 +157,8 @@ def confirm(
         pool=pool,
         verdicts=verdicts,
         abandon=abandon,
+        batch=batch,
+        wait=wait,
         samples=samples,
         same_verdicts=same_verdicts,
         max_cost=max_cost,
