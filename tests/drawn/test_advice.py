@@ -42,3 +42,40 @@ def test_a_monthly_sample_by_verdict_can_be_drawn_and_monitored(ready):
     found = ready.json("run", code=0)
     assert (found["state"], found["measurement"]["n"]) == ("monitor", offer["items"])
     assert not any("weights" in waiver for waiver in found["waivers"])
+
+
+def test_judge_warns_of_items_that_are_unlike_the_pool(fresh, fake_judge):
+    def answer(asked):
+        number = int(asked.id[-5:-1])
+        label = fresh.said.get(asked.id) or ["no", "yes"][number % 2]
+        return {"label": label, "confidence": asked.fields.get("sure", 1)}
+
+    fake_judge.answer = answer
+    fresh.calibrated(0, judge__verdicts=None, judge__model="openai:gpt-4o-mini-2024-07-18")
+    surer_half = {"fields": lambda n: {"sure": 0.75 + n % 25 / 100}}
+    fresh.run(*fresh.pool(500, **surer_half)[:3], code=1)
+    assert fresh.finish()["may_gate"]
+
+    def notes(name, **traffic):
+        fresh.pool(100, name=name, **traffic)
+        return " ".join(fresh.json("judge", f"{name}.jsonl", code=0)["notes"])
+
+    assert "unlike" not in notes("same", **surer_half)
+    assert "their confidences" in notes("easy", fields=lambda n: {"sure": 0.5 + n % 50 / 100})
+    assert "have the verdict" in notes("skew", rare=0.1, **surer_half)
+    assert "their lengths" in notes("longer", **surer_half)
+
+
+def test_the_report_draws_the_evidence_of_counted_labels_alone(opened):
+    def report():
+        opened.run("audit", "report", code=0)
+        return (opened.root / "kappaloop-report.html").read_text()
+
+    opened.label(opened.drawn()[:10])
+    opened.run("confirm", code=1)
+    opened.label(opened.drawn()[10:20], wrong=opened.drawn())
+    page = report()
+    assert "After 10 labels, the evidence stands at" in page
+    assert "20 labels so far" in page
+    assert "secret-pool" not in page
+    assert "Drawn look in" in opened.run("audit", "report", "--format", "markdown").out

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from kappaloop.audit.report_items import Findings, Revision, findings_of, revisions_of
+from kappaloop.audit.report_look import LookReport, look_report
 from kappaloop.audit.report_rivals import Rivals, rivals_of
 from kappaloop.audit.verify import TrailCheck, verify
 from kappaloop.errors import BrokenRecord, KappaloopError
@@ -18,7 +19,7 @@ from kappaloop.loop.model import fingerprint
 from kappaloop.loop.names import are_rivals, dimension_of
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, SAMPLE
 from kappaloop.record.entry import Entry
-from kappaloop.record.events import Calibrated, Monitored
+from kappaloop.record.events import Calibrated, Looked, Monitored
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.itemless import absent
 from kappaloop.session.redaction import redactions
@@ -67,6 +68,7 @@ class Section:
     """The last measurement on each side."""
     certified: Point | None = None
     """The last look that earned a certificate, whether or not that still holds."""
+    drawn: LookReport | None = None
     findings: Findings | None = None
     revisions: list[Revision] = field(default_factory=list)
     revised: int = 0
@@ -144,7 +146,7 @@ def _from_record(view: DimensionView, status: Status) -> Section:
     entries, snapshot = view.trail.entries, view.standing.snapshot
     measured = [entry for entry in view.lineage if entry.measurement and entry.evidence]
     last = {entry.measurement.side: entry for entry in measured if entry.measurement}
-    looks = [entry for entry in view.lineage if entry.mark and entry.mark.result]
+    looks = [e for e in view.lineage if (e.mark and e.mark.result) or e.event(Looked).opened]
     passed = [entry for entry in measured if (entry.step, entry.result) == ("confirm", "passed")]
     return Section(
         view.name,
@@ -198,6 +200,7 @@ def _with_items(view: DimensionView, section: Section) -> Section:
     return replace(
         section,
         trail=_screened(view),
+        drawn=look_report(view),
         findings=findings,
         revisions=revisions,
         revised=revised,

@@ -1,5 +1,6 @@
 """The latest drawn look as the report shows it. Only labels that are on record enter it."""
 
+import math
 from dataclasses import dataclass
 
 from kappaloop.loop.drawn.model import Draw, DrawnLook
@@ -18,6 +19,14 @@ class LookReport:
     """The natural logarithm of the evidence after each label."""
     goal: float
     give_up: float
+
+    @property
+    def evidence(self) -> float:
+        return math.exp(min(self.wealth[-1], 700)) if self.wealth else 1
+
+    @property
+    def needed(self) -> float:
+        return math.exp(self.goal)
 
 
 def look_report(view: DimensionView) -> LookReport | None:

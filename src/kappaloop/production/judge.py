@@ -31,6 +31,7 @@ from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.results import Usage
 from kappaloop.session.status import check, gating
 from kappaloop.session.step import Options
+from kappaloop.session.traffic import traffic_notes
 from kappaloop.session.unseen import unseen
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.items import Item, read_items
@@ -273,6 +274,7 @@ def _summary(job: _Job, verdicts: Mapping[str, Verdict], foreseen: Usage | None)
     ]
     counted = tally(view.dimension.config, answers, view if covered else None)
     notes += coverage_notes(view.dimension.config, counted)
+    notes += traffic_notes(view, job.items, verdicts) if covered else []
     return Judged(
         **dict(counted),
         may_gate=status.may_gate,

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from kappaloop.audit.report_data import Point, ReportData, Section
 from kappaloop.loop.standing import Certificate
 from kappaloop.loop.wording import count, figure, listing
+from kappaloop.report.drawn import look_text, pool_text
 from kappaloop.report.measurement import condition_cells, weighting
 from kappaloop.report.page import one_line, printable
 from kappaloop.session.results import Status
@@ -71,6 +72,8 @@ def _section(section: Section) -> Iterator[str]:
         yield f"**Fault:** {code(status.error, 600)}"
     if status.certificate:
         yield _certificate(status.certificate, status.waivers)
+    if (look := status.look) and look.status != "passed":
+        yield f"Drawn look in {code(look.folder)}: {look_text(look)}."
     if section.points:
         yield _table(
             ["date", "version", "measured on", "items", "κ", "interval", "weighting", "result"],
@@ -102,6 +105,7 @@ def _certificate(certificate: Certificate, waivers: list[str]) -> str:
         "",
         f"- Holdout: {certificate.holdout.headline}; {count(certificate.looks, 'look')}, "
         f"{certificate.failed_looks} failed",
+        *(f"- Pool: {code(pool_text(pool), 600)}" for pool in [certificate.pool] if pool),
         *(f"- Member: {code(m, 60)}, weight {w:g}" for m, w in certificate.members.items()),
         *(f"- Frozen: {prose(sentence)}" for sentence in fitted),
         f"- Labels: {raters}; {certificate.adjudicated:,} adjudicated",

@@ -192,7 +192,8 @@ def _renewal(view: DimensionView) -> str:
     """Counts the groups that `split --renew` would find reserved."""
     reserved = count_groups(on(RESERVED, as_dealt(view)))
     if (missing := view.dimension.config.gate.min_items - reserved) > 0:
-        return f"The holdout is spent. Add {missing} or more new labelled items to gold."
+        more = f"Add {missing} or more new labelled items to gold."
+        return f"The holdout is spent. {session.shortfall.or_drawn(view, more)}"
     return f"The holdout is spent, and {count(reserved, 'new group')} can take its place."
 
 

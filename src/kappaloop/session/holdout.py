@@ -25,6 +25,7 @@ from kappaloop.loop.wording import count, listing
 from kappaloop.session.cautions import spending_edit
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.next_split import declared_for
+from kappaloop.session.shortfall import or_drawn
 from kappaloop.session.step import Step
 from kappaloop.session.workspace_files import WorkspaceFiles
 
@@ -119,7 +120,9 @@ def spent_refusal(step: Step, rows: Sequence[Row], reason: str) -> Refused:
     reserved, needed = count_groups(on(RESERVED, rows)), step.dimension.config.gate.min_items
     renew = f"`kappaloop split --renew {step.name}`"
     way = (
-        f"Add {needed - reserved} more new labelled items to gold, then run {renew}."
+        or_drawn(
+            step, f"Add {needed - reserved} more new labelled items to gold, then run {renew}."
+        )
         if reserved < needed
         else f"Make them the holdout with {renew}."
     )

@@ -124,6 +124,11 @@ def ways_on(view: DimensionView, short: Shortfall) -> str:
     return " ".join(ways)
 
 
+def or_drawn(view: DimensionView, renewal: str) -> str:
+    """Advice on renewing a spent holdout, with a drawn look beside it."""
+    return with_drawn_offer(view, renewal, shortfall(view).items)
+
+
 def _other_shares(view: DimensionView) -> str:
     """The choices that stay open until the first `calibrate`."""
     config = view.dimension.config

@@ -18,7 +18,7 @@ from kappaloop.loop.rows import CALIBRATION
 from kappaloop.loop.standing import Snapshot
 from kappaloop.loop.states import State
 from kappaloop.loop.wording import count, listing
-from kappaloop.record.events import Attributed, Monitored, ReviewedCluster
+from kappaloop.record.events import Attributed, Confirmed, Monitored, ReviewedCluster
 from kappaloop.session.command import take_step
 from kappaloop.session.demotions import make_firm
 from kappaloop.session.dimension_view import DimensionView
@@ -176,6 +176,8 @@ def _basis(found: Evidence | None) -> str:
     if sample := found.entry.event(Monitored).sample:
         return f"From {version} on {count(items, 'item')} of sample {sample}, which failed."
     unseen = " The holdout's errors stay unseen." * (found.entry.step == "confirm")
+    if found.entry.event(Confirmed).draw and found.entry.result == "failed":
+        unseen = " Those of the drawn look that failed are among them."
     return f"From {version} on {count(items, 'calibration item')}.{unseen}"
 
 

@@ -17,10 +17,12 @@ from kappaloop.loop.states import CERTIFIED
 from kappaloop.loop.wording import count, figure, listing
 from kappaloop.record.entry import Entry
 from kappaloop.record.events import Attributed, Changed, Confirmed, Fixed, Monitored, Vouched
+from kappaloop.report.drawn import look_text, pool_text
 from kappaloop.report.html import diagram
 from kappaloop.report.html.chart import chart
 from kappaloop.report.html.cost_chart import cost_chart
 from kappaloop.report.html.images import Album
+from kappaloop.report.html.look_chart import look_chart
 from kappaloop.report.measurement import agreement_name, condition_cells, weighting
 from kappaloop.report.page import one_line, printable
 from kappaloop.report.ranking import columns_of, legend
@@ -61,6 +63,9 @@ def _environment() -> Environment:
         "count": count,
         "figure": figure,
         "listing": listing,
+        "look_text": look_text,
+        "pool_text": pool_text,
+        "times": lambda value: f"{value:,.0f}" if 10 <= value < 1e6 else f"{value:.2g}",
         "weighting": weighting,
         "line": lambda text, most=200: one_line(text, most),
         "excerpt": _excerpt,
@@ -79,6 +84,7 @@ def _environment() -> Environment:
         "slice_groups": SLICE_GROUPS,
         "model_rater": MODEL_RATER,
         "chart": chart,
+        "look_chart": look_chart,
         "cost_chart": cost_chart,
         "entry_name": entry_name,
         "ranking_columns": columns_of,
