@@ -10,6 +10,7 @@ if TYPE_CHECKING:
         agree_in_workspace,
         agreement,
         demo,
+        erasing,
         export,
         formats,
         importing,
