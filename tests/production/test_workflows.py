@@ -225,6 +225,7 @@ def test_kappaloop_is_never_installed_by_name(tmp_path):
     assert (hub.home / "installs").read_text() == f"install --quiet -- {source}\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("workflow", "kind"), [("check", "vars"), ("monthly", "secrets")])
 def test_a_gateways_address_goes_with_its_key(tmp_path, workflow, kind):
     hub, bench = start(tmp_path)
