@@ -6,6 +6,7 @@ Features are named through their packages, in annotations too, so each loads whe
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import date
 from functools import partial
 from os import PathLike
@@ -292,7 +293,7 @@ class Workspace:
         With no sample, take the next one that waits, or judge a fixed corpus again.
         """
         options = session.step.Options(max_cost=max_cost, dry_run=dry_run)
-        with session.step.writing(self.root) as files:
+        with self._writing() as files:
             folder, names = steps.monitor.arguments(
                 files, str(sample) if sample else None, dimensions
             )
@@ -305,7 +306,7 @@ class Workspace:
 
     def promote(self, challenger: str, *, why: str) -> steps.results.StepResult:
         """Make a certified challenger the judge. The former judge stays, as DIMENSION@VERSION."""
-        with session.step.writing(self.root) as files:
+        with self._writing() as files:
             return steps.promote.promote(files, challenger, why)
 
     def run(
@@ -325,7 +326,7 @@ class Workspace:
         """
         webhook = report.webhook.Webhook.from_environment() if notify else None
         options = session.step.Options(same_verdicts, max_cost, dry_run)
-        with session.step.writing(self.root) as files:
+        with self._writing() as files:
             if once_certified and not (dimensions := _once_certified(files, dimensions)):
                 return steps.results.StepResult(dimensions={}, exit_code=0)
             result = steps.run.run(files, dimensions, options, holdout=holdout)
@@ -473,7 +474,7 @@ class Workspace:
         run showed, or searches first if there was no run, or `model` is another.
         """
         options = session.step.Options(max_cost=max_cost, dry_run=dry_run)
-        with session.step.writing(self.root) as files:
+        with self._writing() as files:
             return improve.suggest.command.suggest(files, dimensions, model, options, apply=apply)
 
     def panel(
@@ -542,7 +543,7 @@ class Workspace:
         judged = None if verdicts is None else self._input(verdicts)
         source = workspace.pool.Pool(self._input(pool), encoding, judged, verdict_field, id)
         request = labelling.sample.Request(size, name, seed, oversample, share, cover, top_up)
-        with session.step.writing(self.root) as files:
+        with self._writing() as files:
             return labelling.sample.sample(files, dimensions, source, request)
 
     def label(
@@ -621,7 +622,7 @@ class Workspace:
 
     def audit_join(self, *dimensions: str) -> Result:
         """After a git merge of two branches that both took steps, keep both histories."""
-        with session.step.writing(self.root) as files:
+        with self._writing() as files:
             return audit.join.join(files, dimensions)
 
     def _steadily(self, ask: Callable[[session.workspace_files.WorkspaceFiles], T]) -> T:
@@ -631,6 +632,17 @@ class Workspace:
             answer = ask(self._read())
             if record.handover.configs_and_trails(self.root) == before:
                 return answer
+
+    def erase(self, id: str, *, why: str) -> exchange.erasing.run.ErasedItem:
+        """Take an item's text, images, notes and explanations out of the workspace and the cache.
+
+        Its labels and verdicts stay. This cannot be undone, and git history is not touched.
+        """
+        return exchange.erasing.run.erase(self.root, id, why)
+
+    def _writing(self) -> AbstractContextManager[session.workspace_files.WorkspaceFiles]:
+        exchange.erasing.pending.finish_pending(self.root)
+        return session.step.writing(self.root)
 
     def _read(self) -> session.workspace_files.WorkspaceFiles:
         return session.workspace_files.WorkspaceFiles(self.root)
@@ -643,7 +655,7 @@ class Workspace:
         options: session.step.Options | None = None,
         applies: Callable[..., bool] | None = None,
     ) -> steps.results.StepResult:
-        with session.step.writing(self.root) as files:
+        with self._writing() as files:
             kind = steps.results.StepStatus
             return session.command.take_step(
                 files, dimensions, step, action, kind, options, applies

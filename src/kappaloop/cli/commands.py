@@ -29,6 +29,7 @@ GROUPS = {
     "improve": ("compare", "suggest", "panel"),
     "labelling": ("plan", "sample", "label"),
     "audit": ("audit",),
+    "erase": ("erase",),
 }
 """Each module of this package, with its commands."""
 
