@@ -25,7 +25,7 @@ def start_rounds(
 ) -> list[str]:
     """The dimensions that now have an open round. With none named, each that can have one."""
     if sample is not None:
-        raise InputError("--again is for gold: a sample is measured as it was labelled.")
+        raise InputError("--again is for gold. Leave it out, or name no sample or queue.")
     with writing(root) as workspace:
         steps, refusals = [], []
         for name in workspace.dimensions_of(names):
@@ -65,8 +65,6 @@ def _start(step: Step, raters: Sequence[str], overlap: int | str | None) -> None
         raise InputError("a round needs two raters or more. Name each with --rater NAME.")
     number = (previous.number if previous else FIRST_ROUND) + 1
     size = max(least_size(previous), 0 if overlap is None else overlap_size(overlap, len(rows)))
-    erased = step.erased
-    rows = [row for row in rows if row.id not in erased]
     ids = draw(rows, number, size)
     stored = step.objects.put_rows(marked(rows, Round(number, ids, tuple(raters))))
     step.log(

@@ -6,7 +6,7 @@ from shlex import join
 from kappaloop import loop
 from kappaloop.errors import Refused
 from kappaloop.loop.changes import PROMPT_PARTS
-from kappaloop.loop.names import dimension_of
+from kappaloop.loop.names import dimension_of, is_challenger
 from kappaloop.loop.rounds import Round, is_measurable, labels_each, unfinished, unstarted
 from kappaloop.loop.rows import CALIBRATION, SAMPLE, Row
 from kappaloop.loop.wording import count
@@ -55,7 +55,9 @@ def round_hint(view: DimensionView) -> tuple[str, str] | None:
     rows, latest = view.labelled(GOLD), view.round
     if latest and (waiting := _waiting(view, rows, latest)):
         return _finishing(view, rows, latest, waiting)
-    if (latest and not latest.measured) or not (failure := raters_failure(view)):
+    if is_challenger(view.name) or (latest and not latest.measured):
+        return None
+    if not (failure := raters_failure(view)):
         return None
     found = loop.gate.measure_raters(view.dimension.config, rows, CALIBRATION)
     failed = {condition.key for condition in found.conditions if not condition.passed}
@@ -74,7 +76,8 @@ def _waiting(view: DimensionView, rows: Sequence[Row], latest: Round) -> set[str
 def _finishing(
     view: DimensionView, rows: Sequence[Row], latest: Round, waiting: set[str]
 ) -> tuple[str, str]:
-    command = join(["kappaloop", "label", view.name, *(f"--rater={r}" for r in latest.raters)])
+    raters = (word for rater in latest.raters for word in ("--rater", rater))
+    command = join(["kappaloop", "label", dimension_of(view.name), *raters])
     if gone := waiting - view.items().keys():
         advice = (
             f"Round {latest.number} took {count(len(gone), 'item')} that {GOLD}/{ITEMS} no longer "
