@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from records import Rewrite
 from unsure import answer, doubtful, gold, labelled, number, prepare, scored
 from workbench import SHARED, Bench, cli, needs_shared, other, read_csv, write_csv
 
@@ -14,7 +15,7 @@ def test_attribute_offers_deferral_and_its_line_leads_to_a_certificate(bench):
     assert bench.json("fix", "--why", "defer", code=0)["variables"] == ["policy"]
     shown = bench.run("recalibrate", code=0).text
     assert "coverage kept κ 100% 100 0.5" in shown
-    assert "by gold label: no" in shown
+    assert "% of 'no', " in shown
     found = bench.json("confirm", code=0)["measurement"]
     assert 0.6 <= found["coverage"] == pytest.approx(found["n"] / 120)
     assert found["n"] + found["deferred"] == 120
@@ -127,4 +128,56 @@ def test_the_report_shows_the_curve_and_the_frozen_level(deferring):
     page = " ".join((deferring.root / "report.html").read_text("utf-8").split())
     assert "The judge defers when its confidence is under 0." in page
     assert "At coverage 100%, κ is 0.5" in page
-    assert "By gold label: <bdi>no</bdi>" in page
+    assert "% of “<bdi>no</bdi>”" in page
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["weighted", "scores"])
+def test_other_panels_defer_and_show_their_disputes(bench, kind):
+    prepare(bench, gate__min_coverage=0.4)
+    members, ids = [], [row["id"] for row in read_csv(bench.verdicts)]
+    for shift, name in enumerate("abc"):
+
+        def said(id_, shift=shift):
+            wrong = doubtful(id_) and (number(id_) // 10 + shift) % 3 > 0
+            if kind == "scores":
+                return {"score": abs(((gold(id_) == "yes") != wrong) - 0.45 * doubtful(id_))}
+            return {"label": other(gold(id_)) if wrong else gold(id_)}
+
+        write_csv(bench.root / f"gold/verdicts/{name}.csv", [{"id": i, **said(i)} for i in ids])
+        members.append({"model": name, "verdicts": f"gold/verdicts/{name}.csv"})
+    bench.set("judge.verdicts", None)
+    bench.set(*(("judge.score", [0, 1]) if kind == "scores" else ("judge.timeout", 120)))
+    bench.set("judge.vote", "majority" if kind == "scores" else "weighted")
+    bench.set("judge.members", members)
+    found = bench.json("run", code=0)
+    assert 0.6 <= found["measurement"]["coverage"] < 1
+    assert "dispute" in bench.run("panel", code=0).text
+    bench.run("audit", "verify", code=0)
+
+
+@pytest.mark.slow
+def test_a_demoted_judge_cannot_hold_on_its_failing_sample_by_deferring_it(bench):
+    prepare(bench, lambda i: {"label": gold(i)}, judge__unsure="unsure", gate__min_coverage=0.4)
+    bench.run("run", code=0)
+    bench.add(40, sample="march")
+    answer(bench, lambda i: {"label": gold(i) if number(i) % 8 < 2 else "unsure"}, "march")
+    bench.run("monitor", "march", code=1)
+    bench.run("attribute", code=0)
+    bench.set("gate.min_agreement", 0.85)
+    bench.run("fix", "--why", "a stricter gate", code=0)
+    found = bench.json("recalibrate", code=1)["measurement"]
+    failed = {c["name"]: c["value"] for c in found["conditions"] if not c["passed"]}
+    assert failed == {"coverage of the failing sample": 0.25}
+    bench.run("audit", "verify", code=0)
+
+
+def test_verify_refuses_a_level_that_calibration_does_not_give(deferring):
+    record = Rewrite(deferring)
+    for entry in record.entries:
+        entry["standing"]["fitted"]["min_sureness"] += 0.001
+    record.save()
+    assert (
+        "fitted values that its stored answers do not"
+        in deferring.run("audit", "verify", code=1).text
+    )

@@ -13,10 +13,10 @@ from kappaloop.errors import Refused
 from kappaloop.loop.drawn.counting import Tally
 from kappaloop.loop.drawn.earlier import alpha_after, earlier_looks
 from kappaloop.loop.drawn.model import DrawnLook
-from kappaloop.loop.drawn.opening import require_drawable, require_enough
+from kappaloop.loop.drawn.opening import require_coverage, require_drawable, require_enough
 from kappaloop.loop.looks import Look
 from kappaloop.loop.measurement import Measurement
-from kappaloop.loop.rows import HOLDOUT, Row, keys_of, on
+from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, keys_of, on
 from kappaloop.loop.standing import Certificate, Standing
 from kappaloop.loop.states import State
 from kappaloop.record.entry import Entry
@@ -83,13 +83,16 @@ def _require_fair(
     try:
         require_drawable(pool.policy)
         require_enough("", len(pool.rows), 0)
+        require_coverage(pool, on(CALIBRATION, stored.objects.rows(before.snapshot.rows)))
     except Refused:
         raise Unearned("opens a look on a pool or policy that allows none") from None
     gold, judge = stored.objects.rows(before.snapshot.rows), stored.judge(before.snapshot.setup)
     seen = keys_of(gold) | line.sampled
     require(seen.isdisjoint(keys_of(pool.rows)), "draws from items that were in use")
     require(
-        judge.bears_out([row._replace(side=HOLDOUT) for row in pool.rows], HOLDOUT, before),
+        judge.bears_out(
+            [row._replace(side=HOLDOUT) for row in (*pool.rows, *pool.deferred)], HOLDOUT, before
+        ),
         "has verdicts that its votes do not give",
     )
     known = [*line.taken, *(look for look in passes if look.at <= entry.at)]

@@ -100,6 +100,7 @@ def require_certificate(
         },
         "model": certificate.model == judge.dimension.config.judge.model,
         "source of verdicts": certificate.verdicts_from == judge.origin,
+        "fitted values": certificate.fitted == after.fitted,
         "members": certificate.members == judge.weights(after),
         "date": abs(certificate.issued - entry.at) <= CLOCK_SKEW,
         "holdout figures": certificate.holdout == entry.measurement,

@@ -35,7 +35,7 @@ class Offer(Model):
     @property
     def sentence(self) -> str:
         return (
-            f"Deferring would let this judge pass. On the {self.coverage:.0%} of items that it is "
+            f"Deferring could let this judge pass. On the {self.coverage:.0%} of items that it is "
             f"surest of, its κ is {self.kappa:.2f}, with a {self.chance:.0%} chance at the look; "
             f"people would take the rest. Add `min_coverage = {self.min_coverage:g}` under [gate] "
             f"in {self.config}."

@@ -28,13 +28,17 @@ class Coverage(NamedTuple):
 
 
 def coverage(policy: Policy, rows: Sequence[Row]) -> Coverage:
-    """With item weights, and at the policy's mix. Copies may lower it, but never raise it."""
+    """With item weights, and at the policy's mix.
+
+    Copies may lower it, but never raise it. Nor may items that joined gold later, since a drawn
+    look brings only those that the judge kept.
+    """
     once = {(row.copy_key, row.gold, row.verdict): row for row in _by_weight(rows)}
-    whole = _shares(policy, rows)
-    found = [whole, _shares(policy, list(once.values())) if len(once) < len(rows) else whole]
-    each, present = np.minimum(found[0][1], found[1][1]), {row.gold for row in rows}
+    parts = (list(once.values()), [row for row in rows if not row.sample])
+    found = [_shares(policy, own) for own in (rows, *(p for p in parts if 0 < len(p) < len(rows)))]
+    each, present = np.min([own for _, own in found], axis=0), {row.gold for row in rows}
     labels = zip(policy.labels, np.round(each, 10).tolist(), strict=True)
-    overall = round(float(min(found[0][0], found[1][0])), 10)
+    overall = round(min(float(own) for own, _ in found), 10)
     return Coverage(overall, {label: share for label, share in labels if label in present})
 
 
@@ -61,6 +65,22 @@ def with_coverage(found: Measurement, policy: Policy, rows: Sequence[Row]) -> Me
     deferred = sum(row.verdict == DEFERRED for row in rows)
     return found.model_copy(
         update={"coverage": overall, "label_coverage": labels, "deferred": deferred}
+    )
+
+
+def on_pool(found: Measurement, policy: Policy, share: float, tuned: Sequence[Row]) -> Measurement:
+    """A drawn look labels only kept items, so it takes coverage from the pool and calibration."""
+    if (floor := policy.gate.min_coverage) is None:
+        return found
+    labels = coverage(policy, [row for row in tuned if row.gold and row.verdict is not None]).labels
+    conditions = [
+        *(own for own in found.conditions if own.key not in ("coverage", "label_coverage")),
+        Condition.at_least("coverage", share, floor),
+    ]
+    note = "Coverage is the pool's. Each label's is from calibration, where it met its floor."
+    return found.model_copy(
+        update={"coverage": share, "label_coverage": labels, "conditions": conditions}
+        | {"notes": [*found.notes, note]}
     )
 
 

@@ -22,7 +22,7 @@ from kappaloop.production.pass_rates import (
     other_served,
     tally,
 )
-from kappaloop.production.queue import with_people
+from kappaloop.production.queue import by_file, label_command, with_people
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.status import check, gating
 from kappaloop.session.workspace_files import WorkspaceFiles
@@ -242,7 +242,8 @@ def _gate(
     if status.may_gate and (unfit or old_unfit) and workspace.judge(name).live:
         command = f"kappaloop judge ITEMS {name} --output VERDICTS"
     elif terms.queue and (away := counted.deferral) and away.labelled < away.deferred:
-        command = f"kappaloop label --queue {terms.queue} --rater NAME"
+        command = label_command(dimension, terms.queue) or f"kappaloop status {name}"
+        notes += [by_file(terms.queue)] * (not dimension.inputs)
     elif status.may_gate:
         command = f"kappaloop status {name}"
     return Gated(

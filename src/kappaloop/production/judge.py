@@ -26,7 +26,7 @@ from kappaloop.production.answers import Answer
 from kappaloop.production.gate import outside_corpus
 from kappaloop.production.output import JSONL, jsonl_text, require_output
 from kappaloop.production.pass_rates import Tally, coverage_notes, other_served, tally
-from kappaloop.production.queue import add, require_room
+from kappaloop.production.queue import add, by_file, label_command, require_room
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.results import Usage
 from kappaloop.session.status import check, gating
@@ -160,14 +160,17 @@ def judge(
         *(["--id", id_name] if id_name else []),
         *["--batch"] * options.batch,
     ]
+    command = _next(path, again, output, found)
+    for job in jobs:
+        if queued and deferred[job.view.name]:
+            command = label_command(job.view.dimension, queued) or command
+            found[job.view.name].notes.extend([by_file(queued)] * (not job.view.dimension.inputs))
     return Judging(
         dimensions=found,
         verdicts=[] if output else rows,
         output=str(output) if output and rows else None,
         usage=Usage.of(budget) if rows and not answers else None,
-        next=f"kappaloop label --queue {queued} --rater NAME"
-        if queued
-        else _next(path, again, output, found),
+        next=command,
         queue=queued and queue_folder(queued),
     )
 

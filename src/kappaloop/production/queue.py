@@ -9,7 +9,8 @@ from kappaloop.loop.wording import count, listing
 from kappaloop.production.answers import Answer
 from kappaloop.production.output import jsonl_text
 from kappaloop.session.workspace_files import WorkspaceFiles
-from kappaloop.workspace.gold import ITEMS
+from kappaloop.workspace.dimension import Dimension
+from kappaloop.workspace.gold import ITEMS, LABELS
 from kappaloop.workspace.items import Item, read_items
 from kappaloop.workspace.queues import ASKED, existing_queue, queue_folder, read_asked
 
@@ -59,6 +60,15 @@ def with_people(
     if models := sorted(rater for rater in rater_counts(same) if rater.startswith(MODEL_RATER)):
         notes.append(f"Labels in the queue came from models, not people: {listing(models)}.")
     return [answer._replace(by_people=labels.get(answer.id)) for answer in answers], notes
+
+
+def label_command(dimension: Dimension, queue: str) -> str | None:
+    """None where the page has nothing to show, since the config names no inputs."""
+    return f"kappaloop label --queue {queue} --rater NAME" if dimension.inputs else None
+
+
+def by_file(queue: str) -> str:
+    return f"Put people's labels in {queue_folder(queue)}/{LABELS} (id,dimension,rater,label)."
 
 
 def _items(workspace: WorkspaceFiles, queue: str) -> dict[str, Item]:

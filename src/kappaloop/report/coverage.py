@@ -10,11 +10,11 @@ _BAR = 30
 
 
 def coverage_text(found: Measurement) -> str:
-    labels = (f"{one_line(name, 30)} {share:.0%}" for name, share in found.label_coverage.items())
-    return (
-        f"coverage {found.coverage or 0:.0%}: {count(found.deferred, 'item')} deferred to people; "
-        f"by gold label: {', '.join(labels)}"
+    labels = (
+        f"{share:.0%} of {one_line(name, 30)!r}" for name, share in found.label_coverage.items()
     )
+    deferred = f": {count(found.deferred, 'item')} deferred to people" * bool(found.deferred)
+    return f"coverage {found.coverage or 0:.0%}{deferred}; by gold label: {', '.join(labels)}"
 
 
 def share_decided(certificate: Certificate | None) -> str:

@@ -35,8 +35,8 @@ def certify(
     rows = sorted(rows, key=lambda row: row.id)
     table = to_pairs(config, on(HOLDOUT, rows)).table()
     size = sample_size(table, costs(config), config.gate.threshold, config.mix)
-    if size and found.deferred:
-        size = math.ceil(size * (found.n + found.deferred) / found.n)
+    if size and found.coverage:
+        size = math.ceil(size / found.coverage)
     if size:
         step.notes.append(
             f"A judge this good holds on a monthly sample of {size:,} items 95 times in 100."

@@ -30,7 +30,7 @@ def draw_of(objects: Objects, look: DrawnLook) -> Draw:
 
 
 def tally_of(objects: Objects, look: DrawnLook, setup: Setup) -> "loop.drawn.counting.Tally":
-    pool = loop.drawn.opening.JudgedPool(setup.config, objects.rows(look.pool))
+    pool = loop.drawn.opening.JudgedPool.of(setup.config, objects.rows(look.pool))
     return loop.drawn.counting.Tally(pool, draw_of(objects, look), look.folder)
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from kappaloop import judges
 from kappaloop.errors import Refused
 from kappaloop.judges.judge_run import JudgeRun
-from kappaloop.loop.answers import kept
 from kappaloop.loop.drawn.counting import Tally
 from kappaloop.loop.drawn.model import DrawnLook, PoolSummary
 from kappaloop.loop.drawn.opening import (
@@ -19,12 +18,14 @@ from kappaloop.loop.drawn.opening import (
     forecast_of,
     open_draw,
     plan_look,
+    require_coverage,
     require_drawable,
     require_enough,
 )
 from kappaloop.loop.drawn.traffic import profile
 from kappaloop.loop.looks import Mark
 from kappaloop.loop.policy import FAIR_CHANCE
+from kappaloop.loop.rows import CALIBRATION, Row, on
 from kappaloop.loop.wording import count
 from kappaloop.record.events import Looked
 from kappaloop.session.dimension_view import with_verdicts
@@ -79,7 +80,7 @@ def open_on_pool(step: Step, request: PoolRequest, *, anyway: bool) -> None:
         folder=folder,
         basis=basis_of(step.objects, step.standing),
         draw=step.objects.put(fixed),
-        pool=step.objects.put_rows(judged.rows),
+        pool=step.objects.put_rows([*judged.rows, *judged.deferred]),
         drawn=0,
         likely_total=forecast.likely,
     )
@@ -118,7 +119,8 @@ def _fill_by_batch(step: Step, pool: PoolItems, run: JudgeRun) -> None:
 def _plan(
     step: Step, pool: PoolItems, verdicts: Mapping[str, Verdict], terms: Terms
 ) -> tuple[JudgedPool, LookPlan]:
-    judged = JudgedPool(step.dimension.config, kept(with_verdicts(pool.rows, verdicts)))
+    judged = JudgedPool.of(step.dimension.config, with_verdicts(pool.rows, verdicts))
+    require_coverage(judged, _calibration(step))
     if len(judged.rows) < len(pool.rows):
         require_enough(f"what the judge keeps of {pool.path.name}", len(judged.rows), pool.size)
     return judged, plan_look(judged, terms, pool.path.name, pool.size)
@@ -135,6 +137,11 @@ def _require_undisputed(step: Step, pool: PoolItems, path: Path) -> None:
                 f"{trail.name} has an open look that draws from items of {path.name}. Finish it, "
                 f"end it with `kappaloop confirm {trail.name} --abandon`, or give another pool."
             )
+
+
+def _calibration(step: Step) -> list[Row]:
+    measured = step.standing.measured
+    return on(CALIBRATION, step.objects.rows(measured.rows)) if measured else []
 
 
 def _require_chance(step: Step, forecast: Forecast, anyway: bool, *, shown: bool = True) -> None:

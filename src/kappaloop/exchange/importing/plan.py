@@ -8,7 +8,13 @@ from kappaloop.errors import InputError, Refused
 from kappaloop.exchange.formats.checks import coded_ratings
 from kappaloop.exchange.formats.model import Imported, Mark
 from kappaloop.exchange.formats.spellings import rater_names
-from kappaloop.exchange.importing.configs import new_config, require_group, require_same, waive
+from kappaloop.exchange.importing.configs import (
+    new_config,
+    require_group,
+    require_same,
+    waive,
+    with_score,
+)
 from kappaloop.exchange.importing.edits import Edits, Key, indexed, one_each, places
 from kappaloop.exchange.importing.fit import Fit
 from kappaloop.exchange.importing.items import Items
@@ -85,6 +91,11 @@ class Plan:
             items.cover(ids)
             if name in self.configs:
                 require_same(name, self.configs[name], self.request)
+                if part.verdicts and name in self.views and (score := self.request.options.score):
+                    measured = bool(self.views[name].standing.snapshot)
+                    self.configs[name] = with_score(
+                        self.edits, name, self.configs[name], score, measured
+                    )
                 if folder == GOLD and self.found.group:
                     require_group(name, self.configs[name], self.found.group)
             else:

@@ -11,13 +11,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from kappaloop.loop.conditions import Condition
+from kappaloop.loop.coverage import on_pool
 from kappaloop.loop.drawn.model import Draw
 from kappaloop.loop.drawn.opening import GATED_SHARE, JudgedPool
 from kappaloop.loop.gate import measure
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.policy import SHARED_ITEMS, SLICE_GROUPS
 from kappaloop.loop.raters import rater_agreement, rater_conditions
-from kappaloop.loop.rows import HOLDOUT, Row, group_numbers
+from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, group_numbers, on
 from kappaloop.loop.wording import count
 from kappaloop.stats.agreement import Ints
 from kappaloop.stats.sequential import SequentialTest
@@ -123,6 +124,7 @@ class Tally:
         if humans and humans.n < SHARED_ITEMS:
             humans = rater_agreement(policy, gold)
         found = measure(policy, [r._replace(ratings={}, adjudicated=r.gold) for r in rows], HOLDOUT)
+        found = on_pool(found, policy, self.pool.coverage, on(CALIBRATION, gold))
         bounds = (-1.0, 1.0) if found.kappa is None else self.test.interval(self.cells(rows))
         lower = None if found.kappa is None else bounds[0]
         shown = Condition.at_least("lower_bound", lower, policy.gate.threshold)

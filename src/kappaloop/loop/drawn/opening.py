@@ -10,6 +10,7 @@ import numpy as np
 from numpy.random import RandomState
 
 from kappaloop.errors import Refused
+from kappaloop.loop.answers import DEFERRED, kept
 from kappaloop.loop.drawn.earlier import alpha_after
 from kappaloop.loop.drawn.model import Draw, PoolSummary
 from kappaloop.loop.gate import costs, slice_rows, to_pairs
@@ -56,6 +57,22 @@ def _obstacle(policy: Policy) -> str | None:
     return next((text for text, found in problems.items() if found), None)
 
 
+def require_coverage(pool: "JudgedPool", calibration: Sequence[Row]) -> None:
+    """No deferred item is labelled, so each gold label's coverage rests on calibration."""
+    if (floor := pool.policy.gate.min_coverage) is None:
+        return
+    if not calibration:
+        raise Refused(
+            "a drawn look takes each label's coverage from calibration, which has no item. Set a "
+            "`holdout_share` under 1, or confirm on the split holdout."
+        )
+    if not pool.rows or pool.coverage < floor:
+        raise Refused(
+            f"the judge keeps {pool.coverage:.1%} of the pool, and `min_coverage` is {floor:g}, so "
+            "no look could pass. Add items like the pool's to gold and recalibrate, or lower it."
+        )
+
+
 def terms_of(policy: Policy, calibration: Sequence[Row], earlier: int) -> Terms:
     """`calibration` has the rows that the judge was measured on there, if any."""
     gate, w = policy.gate, costs(policy)
@@ -79,6 +96,16 @@ class JudgedPool:
 
     policy: Policy
     rows: Sequence[Row]
+    deferred: Sequence[Row] = ()
+    """The pool's other rows. They go to people, so none is drawn."""
+
+    @classmethod
+    def of(cls, policy: Policy, rows: Sequence[Row]) -> "JudgedPool":
+        return cls(policy, kept(rows), [row for row in rows if row.verdict == DEFERRED])
+
+    @property
+    def coverage(self) -> float:
+        return round(len(self.rows) / (len(self.rows) + len(self.deferred)), 10)
 
     @cached_property
     def names(self) -> list[str]:
