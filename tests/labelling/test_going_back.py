@@ -142,8 +142,10 @@ def test_a_link_opens_as_people_paste_it(unlabelled, visit):
 
 
 @pytest.mark.parametrize("export", [[], ["--export"]])
-def test_the_template_is_no_rubric(bench, unlabelled, export):
-    unlabelled(1, input="a", output="b")
+def test_the_template_is_no_rubric(bench, tmp_path, export):
     bench.run("init", "tone", code=0)
+    (tmp_path / "pool.csv").write_text("id,input,output\n1,a,b\n2,c,d\n")
+    drawn = bench.run("sample", tmp_path / "pool.csv", "tone", "--size", 2, code=0)
+    assert "write the rubric in configs/prompts/tone.md" in drawn.text
     refusal = bench.run("label", "tone", "--rater", "ann", *export, code=2).text
     assert "tone.md" in refusal and "still the template" in refusal

@@ -89,9 +89,24 @@ def test_a_correction_is_counted_toward_the_judge_and_can_be_taken_back(lenient,
     assert read_csv(decisions) == [{**earlier, "label": "yes", "rater": "tester", "note": "why"}]
     assert lenient.labels.read_bytes() == labels
 
-    lenient.run("attribute", code=0)
+    assert "The review corrected 1 label" in lenient.run("attribute", code=0).text
     assert "1 of them moved toward the judge" in lenient.run("fix", "--why", "review", code=0).text
     lenient.run("audit", "verify", code=0)
+
+
+@pytest.mark.parametrize(
+    ("flags", "causes"), [([], ["model", "rubric"]), (["--cause", "1=examples"], ["examples"])]
+)
+def test_the_answers_become_the_causes_unless_overruled(lenient, serve, flags, causes):
+    assert [c["cause"] for c in lenient.json("attribute", "--show")["clusters"]] == ["role"]
+    expert, held = Expert(serve("--review")), lenient.side("holdout")[0]
+    expert.answer("rubric", note=f"Like {held}")
+    expert.answer("judge", "model"), expert.answer("judge", "model", "It cannot count")
+    said = lenient.run("attribute", *flags, code=0).text
+    assert "It cannot count" in said and "Like [held out]" in said
+    details = lenient.trail()[-1]["details"]
+    assert details["causes"] == causes and "unreviewed" not in details
+    assert [(c["proposed"], c["cause"]) for c in details["clusters"]] == [("role", causes[0])]
 
 
 def test_with_nothing_measured_there_is_nothing_to_review(bench):

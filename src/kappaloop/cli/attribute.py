@@ -11,7 +11,9 @@ from kappaloop.cli.shared import (
     print_page,
     workspace,
 )
+from kappaloop.diagnosis.expert import causes_of
 from kappaloop.loop.causes import CAUSES, DISMISSED, Review
+from kappaloop.loop.expert import commonest
 from kappaloop.report.findings import render_findings, render_ranking
 from kappaloop.report.page import Page
 from kappaloop.steps.attribute import consider, ranked
@@ -69,12 +71,12 @@ def _ask(ctx: typer.Context, status: StepStatus) -> Review:
         cause = _choose("What is the cause?", "rubric" if raters else DISMISSED)
         return Review(named=() if cause == DISMISSED else (cause,), accept=True)
     typer.echo("Enter accepts a cause. Ctrl-C records nothing.")
-    chosen = {}
+    chosen, answered = {}, causes_of(status.review)
     for number, cluster in enumerate(clusters, 1):
         page = new_page()
         page.say(f"{number}. {cluster.title}", "title", hang=3)
         print_page(page, ctx.obj)
-        chosen[number] = _choose("   Cause", cluster.cause)
+        chosen[number] = _choose("   Cause", commonest(answered, cluster.ids) or cluster.cause)
     return Review(numbered=chosen)
 
 

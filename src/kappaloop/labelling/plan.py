@@ -32,7 +32,7 @@ from kappaloop.session.drawn import open_look
 from kappaloop.session.drawn_cost import drawn_cost
 from kappaloop.session.hints import hint
 from kappaloop.session.results import LookCost
-from kappaloop.session.samples import label_command
+from kappaloop.session.samples import before_labelling, label_command
 from kappaloop.session.shortfall import last_calibration, last_measured, shortfall
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.stats.agreement import Floats, kappa, rescale
@@ -147,6 +147,7 @@ def _from_workspace(view: DimensionView, assumed: Assumed) -> Plan:
     if not policy.gate.holdout_share or open_look(standing):
         return found.model_copy(update={"next": hint(view, thorough=False)[1]})
     if have.unlabelled and found.options and found.options[0].missing.items:
+        found.notes.extend(before_labelling(view))
         return found.model_copy(update={"next": label_command("rater", GOLD, view.name)})
     if not (found.options and found.options[0].missing.items):
         return found.model_copy(update={"next": hint(view, thorough=False)[1]})

@@ -15,7 +15,7 @@ from kappaloop.loop.wording import count
 from kappaloop.record.events import Monitored, Sampled
 from kappaloop.session.as_drawn import put_items
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.samples import label_command, monitored, monitored_rows
+from kappaloop.session.samples import before_labelling, label_command, monitored, monitored_rows
 from kappaloop.session.step import Step
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.dimension import NAME, Dimension
@@ -94,7 +94,10 @@ def sample(workspace: WorkspaceFiles, names: Sequence[str], pool: Pool, request:
         seed=request.seed,
         strata=[_part(drawing, stratum, picks, weights) for stratum in sorted(drawing.sizes)],
         anchors=anchors,
-        notes=[*notes, *(note for step in steps for note in step.notes)],
+        notes=[
+            *notes,
+            *(note for step in steps for note in (*step.notes, *before_labelling(step))),
+        ],
         next=label_command("rater", folder),
     )
 

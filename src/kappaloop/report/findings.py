@@ -1,5 +1,6 @@
 """What a step found besides its measurement, in the terminal."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
@@ -7,6 +8,7 @@ from kappaloop.diagnosis.breakdown import Breakdown
 from kappaloop.diagnosis.clusters import Cluster
 from kappaloop.diagnosis.disagreements import Disagreement
 from kappaloop.diagnosis.drift import Drift
+from kappaloop.diagnosis.expert import ExpertNote, causes_of
 from kappaloop.loop.wording import count, figure, listing
 from kappaloop.report.breakdown import render_breakdown
 from kappaloop.report.coverage import render_fitting
@@ -53,8 +55,11 @@ def render_findings(page: Page, status: Status, everything: bool) -> None:
         return
     if figures.judged:
         _clusters(page, status.clusters, figures, {d.id: d for d in status.disagreements})
+    _review(page, status.review, everything)
     render_breakdown(page, figures, everything)
     _disagreements(page, status.disagreements, figures.judged, everything)
+    if figures.judged and not status.review and any(own.inputs for own in status.disagreements):
+        page.say("An expert can answer each of these on a page: `label --review`.", "dim")
     page.gap()
     if status.deferring:
         page.say(status.deferring.sentence, "good")
@@ -129,6 +134,22 @@ def _clusters(
             for item in (items[id_] for id_ in cluster.examples):
                 page.say(f"example {item.id}: {_cell(item, judged=True)}", hang=2)
                 _texts(page, item, 2 * page.width - 30)
+
+
+def _review(page: Page, notes: Sequence[ExpertNote], everything: bool) -> None:
+    if not notes:
+        return
+    page.gap()
+    people = listing(sorted({own.rater for own in notes}))
+    page.say(f"{people} reviewed {count(len(notes), 'item')}", "title")
+    with page.indented():
+        for cause, size in Counter(causes_of(notes).values()).most_common():
+            page.say(f"{cause}: {count(size, 'item')}")
+            own = [note for note in notes if note.cause == cause]
+            with page.indented():
+                for note in own if everything else own[:_A_CELL]:
+                    text = one_line(f"{note.id}: {note.note}", None if everything else _TEXT)
+                    page.say(text, "dim", hang=2)
 
 
 def _disagreements(

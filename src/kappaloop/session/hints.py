@@ -27,6 +27,7 @@ from kappaloop.session.drawn import look_hint, open_look
 from kappaloop.session.next_split import as_dealt
 from kappaloop.session.rounds import round_hint
 from kappaloop.session.samples import (
+    before_labelling,
     departure,
     empty_verdict_files,
     label_command,
@@ -96,7 +97,7 @@ def _instead_of_look(view: DimensionView) -> tuple[str, str] | None:
     if not short.worth_labelling:
         return f"{advice} {how_to_improve(name)}", f"kappaloop attribute {name} --show"
     if view.workspace.gold(name).unlabelled:
-        return advice, label_command("rater", GOLD, name)
+        return " ".join([advice, *before_labelling(view)]), label_command("rater", GOLD, name)
     return advice, f"kappaloop sample POOL {name} --size {short.items}"
 
 
@@ -207,6 +208,7 @@ def finishing(view: DimensionView, folder: str) -> tuple[str, str]:
         return advice, f"kappaloop sample POOL --size {len(filled.rows)} --name {quote(name)}"
     advice = f"By {view.standing.due}, finish sample {name}: {lacks(view, folder)}."
     if view.workspace.gold(view.name, folder).unlabelled:
+        advice = " ".join([advice, *before_labelling(view)])
         return advice, label_command("rater", folder, view.name)
     return advice, f"kappaloop items {view.name} --sample {quote(name)}"
 

@@ -165,6 +165,13 @@ def label_command(role: str, folder: str = GOLD, *names: str) -> str:
     )
 
 
+def before_labelling(view: DimensionView) -> list[str]:
+    """The edit without which `label` would refuse raters, if there is one."""
+    if not ((prompt := view.dimension.prompt) and prompt.unwritten):
+        return []
+    return [f"Before anyone labels, write the rubric in {view.dimension.config.judge.prompt}."]
+
+
 def drawn_on(view: DimensionView, folder: str) -> date | None:
     """When `sample` first drew into this folder, if it did."""
     name = Path(folder).name

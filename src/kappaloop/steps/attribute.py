@@ -9,10 +9,12 @@ from kappaloop.diagnosis.analysis import breakdown_of, clusters_of
 from kappaloop.diagnosis.clusters import Cluster
 from kappaloop.diagnosis.deferral import offer
 from kappaloop.diagnosis.disagreements import Evidence, disagreements, evidence
+from kappaloop.diagnosis.expert import causes_of, expert_notes
 from kappaloop.diagnosis.failed_sample import explain
 from kappaloop.errors import InputError, Refused
 from kappaloop.loop.answers import DEFERRED
 from kappaloop.loop.causes import DISMISSED, FOR_PROGRAM, SAMPLE_SIZE, Review
+from kappaloop.loop.expert import with_expert
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.rows import CALIBRATION
 from kappaloop.loop.standing import Snapshot
@@ -45,9 +47,10 @@ def attribute(
     step.require("attribute")
     found = findings(step)
     clusters = found.clusters
+    review, answered = _with_expert(review, found)
     decided = review.decide([cluster.cause for cluster in clusters])
     kept = [cause for cause, _ in decided if cause != DISMISSED]
-    causes = tuple(dict.fromkeys([*_evident_causes(step), *kept, *review.named]))
+    causes = tuple(dict.fromkeys([*_evident_causes(step), *answered, *kept, *review.named]))
     if step.standing.state == State.DEGRADED:
         _accept_demotion(step)
     step.update(causes=causes)
@@ -55,10 +58,11 @@ def attribute(
     if causes:
         pairs = zip(clusters, decided, strict=True)
         advice = _advice(step, causes[0], [c for c, (d, _) in pairs if d == c.cause])
-        step.findings.append(Advised(advice=with_offer(step, advice)))
+        step.findings.append(Advised(advice=_corrections(found) or with_offer(step, advice)))
     if found.drift and found.drift.raters.moved and not review.given:
         step.findings.append(Advised(advice=_RATERS_FIRST))
-    unreviewed = not (reviewed and review.given and all(seen for _, seen in decided))
+    said = review.given or answered
+    unreviewed = not (reviewed and said and all(seen for _, seen in decided))
     reviewed_clusters = [
         ReviewedCluster(
             summary=c.summary, size=c.size, proposed=c.cause, cause=cause, reviewed=seen
@@ -122,8 +126,10 @@ def show(workspace: WorkspaceFiles, names: Sequence[str]) -> StepResult:
             advised = []
             if view.state in (State.ATTRIBUTE, State.FIX):
                 proposed = (*_evident_causes(view), *(c.cause for c in found.clusters))
-                if causes := view.standing.causes if view.state == State.FIX else proposed:
-                    advised.append(Advised(advice=_advice(view, causes[0], found.clusters)))
+                recorded = view.standing.causes if view.state == State.FIX else proposed
+                if causes := _with_expert(_UNSAID, found)[1] or recorded:
+                    advice = _corrections(found) or _advice(view, causes[0], found.clusters)
+                    advised.append(Advised(advice=advice))
             statuses[name] = with_findings(StepStatus, describe(view), found, *advised)
     return Result(dimensions=statuses)
 
@@ -150,6 +156,7 @@ def findings(view: DimensionView) -> StepFindings:
         clusters=clusters_of(view, found) if found else [],
         breakdown=breakdown_of(view, found) if found else None,
         disagreements=disagreements(found) if found else [],
+        review=expert_notes(view, found),
     )
     if deferring := offer(view):
         return keys.model_copy(update={"deferring": deferring})
@@ -157,6 +164,19 @@ def findings(view: DimensionView) -> StepFindings:
         rows = view.objects.rows(found.entry.evidence.rows)
         return keys.model_copy(update={"drift": explain(view, rows, sample.path or None)})
     return keys
+
+
+def _with_expert(review: Review, found: StepFindings) -> tuple[Review, list[str]]:
+    return with_expert(review, [cluster.ids for cluster in found.clusters], causes_of(found.review))
+
+
+def _corrections(found: StepFindings) -> str:
+    if not (corrected := sum(own.cause == "labels" for own in found.review)):
+        return ""
+    return (
+        f"The review corrected {count(corrected, 'label')}, which is a change of its own. "
+        "Record it before you change anything but the rubric."
+    )
 
 
 def _basis(found: Evidence | None) -> str:

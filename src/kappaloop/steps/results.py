@@ -6,6 +6,7 @@ from kappaloop.diagnosis.deferral import Offer
 from kappaloop.diagnosis.diff import Diff
 from kappaloop.diagnosis.disagreements import Disagreement
 from kappaloop.diagnosis.drift import Drift
+from kappaloop.diagnosis.expert import ExpertNote
 from kappaloop.loop.fitted import Fitting
 from kappaloop.loop.model import later_field
 from kappaloop.loop.panel import Weighing
@@ -28,6 +29,8 @@ class StepFindings(Findings):
     breakdown: Breakdown | None = None
     disagreements: list[Disagreement] = []
     causes: list[str] = []
+    review: list[ExpertNote] = []
+    """An expert's answers on the review page."""
 
 
 class StepStatus(StepFindings, Status):

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kappaloop.errors import InputError
-from kappaloop.files.cells import fold
+from kappaloop.files.cells import bare, fold
 from kappaloop.files.tables import read_rows
 from kappaloop.files.writing import append_rows
 from kappaloop.loop.causes import CAUSES
@@ -61,7 +61,7 @@ def read_review(folder: Path, dimension: Dimension) -> dict[Subject, ExpertAnswe
     required, optional = _HEADER[:_REQUIRED], _HEADER[_REQUIRED:]
     for line, cells in read_rows(path, required, optional, encoding=dimension.config.encoding):
         named, id_, judge, gold, verdict, finding, detail, *rest = cells
-        if fold(named).rstrip(".") != fold(dimension.name).rstrip("."):
+        if fold(bare(named)) != fold(bare(dimension.name)):
             continue
         if (finding := finding.lower()) not in ("", *FINDINGS):
             problem = f"the finding must be one of {listing(FINDINGS)}. Correct the cell."

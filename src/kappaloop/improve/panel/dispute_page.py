@@ -129,7 +129,7 @@ class DisputeReview:
             position=position,
             votes=describe(panel_votes, case, bits).votes,
             state=_state(step),
-            obstacle=f"No dispute can be resolved here: {why}" if (why := obstacle(step)) else "",
+            obstacle=_obstacle(step),
         )
 
 
@@ -143,6 +143,12 @@ def _voted(step: Step) -> tuple[PanelVotes | None, str]:
     if not panel_votes.complete():
         return None, f"Run `kappaloop panel {step.name}` to have the members vote."
     return panel_votes, f"None is open for {step.name}. Next: `{next_command(step, None)}`."
+
+
+def _obstacle(step: Step) -> str:
+    if not (why := obstacle(step)):
+        return ""
+    return f"No dispute can be resolved here: {why} Next: `{next_command(step, None)}`."
 
 
 def _state(step: Step) -> str:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from kappaloop.diagnosis.analysis import to_cases
 from kappaloop.diagnosis.clusters import find_clusters
+from kappaloop.diagnosis.disagreements import evidence
+from kappaloop.diagnosis.expert import causes_of, expert_notes
 from kappaloop.errors import InputError
 from kappaloop.improve.prompt_edit import Section
 from kappaloop.improve.suggest.candidates import Memo
@@ -13,6 +15,7 @@ from kappaloop.judges.budget import Budget
 from kappaloop.judges.drafting import draft, foresee_draft, roomy
 from kappaloop.judges.models import call_problems, split_model
 from kappaloop.judges.protocol import Judge
+from kappaloop.loop.expert import commonest
 from kappaloop.loop.gate import costs
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.rows import Row, group_numbers
@@ -38,6 +41,7 @@ _INSTRUCTIONS = (
     "write {wanted} Keep it general and under 80 words. Quote no item, and do not repeat or "
     "contradict the prompt."
 )
+_NOTES = " Where an item has an expert's note, it says why the judge is wrong. Go by it."
 _WANTED = {
     "rubric": "one rule to add to the prompt's rubric, which would mend these errors.",
     "role": "one or two sentences to add to the prompt's role, on how strict to be or on what is "
@@ -100,6 +104,9 @@ class Author:
         }
         verdicts = step.judge_run().known(items)
         self._reasons = {id_: verdict.explanation for id_, verdict in verdicts.items()}
+        # Notes on the other half stay unread, or the comparison on it would flatter the edit.
+        notes = [own for own in expert_notes(step, evidence(step)) if own.id in self._inputs]
+        self._causes, self._notes = causes_of(notes), {n.id: n.note for n in notes if n.note}
         self._group = dict(zip((row.id for row in rows), group_numbers(rows), strict=True))
         # Undisputed and short items teach best, and cost least in every later call.
         self._rows = sorted(rows, key=lambda r: (_disputed(r), self._size(r), fingerprint(r.id)))
@@ -125,10 +132,11 @@ class Author:
             _Theme(
                 cluster.title,
                 [row for row in wrong if row.id in ids],
-                ("role",) if cluster.cause == "role" else ("rubric",),
+                ("role",) if cause == "role" else ("rubric",),
             )
             for cluster in clusters
-            if cluster.cause in ("role", "rubric", "examples") and (ids := set(cluster.ids))
+            for cause in [commonest(self._causes, cluster.ids) or cluster.cause]
+            if cause in ("role", "rubric", "examples") and (ids := set(cluster.ids))
         ][:_CLUSTERS]
         drafted = {section for theme in themes for section in theme.sections}
         both: tuple[Section, ...] = ("rubric", "role")
@@ -159,12 +167,13 @@ class Author:
 
     def _draft(self, model: JudgeConfig, theme: _Theme, section: Section) -> str:
         step, right = self._step, [row for row in self._rows if row.verdict == row.gold]
-        instructions = _INSTRUCTIONS.format(wanted=_WANTED[section])
+        instructions = _INSTRUCTIONS.format(wanted=_WANTED[section]) + _NOTES * bool(self._notes)
+        noted_first = sorted(theme.rows, key=lambda row: row.id not in self._notes)
         data = {
             "finding": theme.title,
             "prompt": step.dimension.setup.prompt or "",
             "right": self._cases(self._pick(right, _RIGHT_CASES)),
-            "wrong": self._cases(self._pick(theme.rows, _WRONG_CASES)),
+            "wrong": self._cases(self._pick(noted_first, _WRONG_CASES)),
         }
         # A draft is kept, so running again neither pays twice nor fishes for a luckier one.
         memo = Memo(step)
@@ -193,6 +202,7 @@ class Author:
                     "judge": row.verdict,
                     "judge's reason": _clipped(self._reasons.get(row.id, "")),
                 }
+                | ({"expert's note": _clipped(note)} if (note := self._notes.get(row.id)) else {})
             )
             for row in rows
         )
