@@ -92,3 +92,11 @@ def test_the_cache_keeps_the_whole_reply(server, judge):
     with closing(sqlite3.connect(judge().root / "state/kappaloop.db")) as database:
         [(reply,)] = database.execute("SELECT reply FROM kappaloop_verdict")
     assert "<think>A draft.</think>pass" in reply and '"finish_reason": "stop"' in reply
+
+
+def test_erase_takes_the_raw_reply_too(live, server):
+    server.answer = lambda call: f"<think>It says {call.data['text']}.</think>yes"
+    live.run("calibrate", code=1)
+    live.run("erase", "i0003x", "--why", "A request", code=0)
+    stored = b"".join(path.read_bytes() for path in live.root.glob("state/kappaloop.db*"))
+    assert b"secret-0004x" in stored and b"secret-0003x" not in stored
