@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from kappaloop import loop
 from kappaloop.errors import Refused
-from kappaloop.loop.gate import measure
 from kappaloop.loop.may_gate import permission
 from kappaloop.loop.policy import Policy
 from kappaloop.loop.rows import SAMPLE, Row, is_intact
@@ -73,7 +73,7 @@ def holds_on(policy: Policy, sample: Sequence[Row], answered: Sequence[Row]) -> 
     if any(row.gold not in policy.labels for row in sample):
         return False
     rows = [row._replace(side=SAMPLE, verdict=given[row.id].verdict, votes=()) for row in sample]
-    return measure(policy, rows, SAMPLE).passed
+    return loop.gate.measure(policy, rows, SAMPLE).passed
 
 
 def versions_after(before: Standing, incoming: Standing) -> tuple[str, ...]:
