@@ -1,129 +1,129 @@
 """Scores and deferral, through the rules that `calibrate` and `confirm` call.
 
-    python deferral.py arena PATH [SPLITS]   random splits of arena, with and without deferral
-    python deferral.py null [RUNS]           judges whose κ is the threshold at every coverage
-    python deferral.py noise [RUNS]          judges whose confidence is pure noise
+    python deferral.py arena PATH [JUDGE...]   100 random splits, with and without deferral
+    python deferral.py null [RUNS [SETTING]]   judges whose κ is the threshold at every coverage
+    python deferral.py noise [RUNS]            judges whose confidence is pure noise
 
-`arena` runs the commands themselves, in a temporary workspace for each split. The simulations skip
-the files, and take every look that calibration allows, as `--anyway` would.
+The last two are simulated, and take every look that calibration allows, as `--anyway` would.
+`null` exits 1 if a setting is certified over 3% of the time.
 """
 
 import csv
 import random
-import shutil
 import sys
-import tempfile
 from pathlib import Path
 from statistics import mean
+from unittest.mock import patch
 
 import numpy as np
 
-import kappaloop
 from kappaloop.judges.kinds import judge_for
+from kappaloop.loop import scoring
 from kappaloop.loop.answers import Answer
 from kappaloop.loop.gate import measure
+from kappaloop.loop.policy import FAIR_CHANCE
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, Row, on
 from kappaloop.loop.standing import Standing
 from kappaloop.workspace.config import Config
 from kappaloop.workspace.dimension import Dimension, Setup
 
 JUDGES = ("gpt-4-turbo", "gpt-3.5-turbo", "mistral-7b-instruct")
+SPLITS = 100
+NULLS = {
+    "150 a side, by confidence": {"n": 150},
+    "250 a side, by score": {"n": 250, "scores": True},
+    "300 a side, 30% yes, at a declared mix": {"n": 300, "share": 0.3, "mix": True},
+}
 
 
-def one_split(source: Path, judge: str, seed: int, *, defer: bool):
-    """The certificate's measurement, or None."""
-    with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder)
-        for name in ("configs", "gold"):
-            shutil.copytree(source / name, root / name, copy_function=shutil.copyfile)
-            (root / name).chmod(0o700)
-        config = root / "configs/better.toml"
-        text = config.read_text().replace("gpt-4-turbo", judge)
-        config.write_text(text if defer else text.replace("min_coverage = 0.4", ""))
-        with (root / "gold/labels.csv").open() as file:
-            ids = [row["id"] for row in csv.DictReader(file)]
-        random.Random(seed).shuffle(ids)
-        sides = [CALIBRATION, HOLDOUT]
-        lines = (f'{{"id": "{id_}", "split": "{sides[n % 2]}"}}\n' for n, id_ in enumerate(ids))
-        (root / "gold/items.jsonl").write_text("".join(lines))
-        workspace = kappaloop.Workspace(root)
-        try:
-            workspace.calibrate()
-            status = workspace.confirm().dimensions["better"]
-        except kappaloop.KappaloopError:  # The look is not due, or is refused as all but lost.
+def certified(labels, items, gate, *, scores, anyway=True):
+    """The look that certifies the judge, or None. `items` are (id, gold, answer), dealt in turn."""
+    judge = {
+        "model": "m",
+        "prompt_id": "p",
+        "verdicts": "v.csv",
+        "score": [0, 1] if scores else None,
+    }
+    config = Config.model_validate({"labels": labels, "judge": judge, "gate": gate})
+    own = judge_for(Dimension(Path(), "", Setup(config=config)))
+    rows = [
+        own.with_answers(
+            Row(id_, {"a": gold}, gold, side=(CALIBRATION, HOLDOUT)[n % 2]),
+            [config.form.write(answer)],
+        )
+        for n, (id_, gold, answer) in enumerate(items)
+    ]
+    # Both must pass, so the look goes first: it needs none of the folds, which take the time.
+    with patch.object(scoring, "_curve", return_value=[]):
+        with patch.object(scoring, "_folds", return_value=[]):
+            fitting = own.fit(rows).fitting
+        standing = Standing(fitted=fitting and fitting.fitted)
+        found = measure(config, own.decide(on(HOLDOUT, rows), standing), HOLDOUT)
+        if not found.passed:
             return None
-        return status.certificate.holdout if status.may_gate else None
+        tuned = on(CALIBRATION, own.fit(rows).rows)
+    likely = anyway or scoring.chance_of_look(config, tuned, len(rows) // 2) >= FAIR_CHANCE
+    return found if likely and measure(config, tuned, CALIBRATION).passed else None
 
 
-def arena(source: str, splits: str = "100") -> None:
-    for defer in (True, False):
-        for judge in JUDGES:
-            found = [one_split(Path(source), judge, s, defer=defer) for s in range(int(splits))]
-            passed = [own for own in found if own]
-            line = f"{judge:20} {'deferring' if defer else 'all items':10} {len(passed)}/{splits}"
-            if passed:
-                line += f"  coverage {mean(own.coverage or 1 for own in passed):.1%}"
-                line += f"  κ {mean(own.kappa for own in passed):.2f}"
-            print(line, flush=True)
+def summary(looks):
+    passed = [look for look in looks if look]
+    kept = f", coverage {mean(look.coverage or 1 for look in passed):.1%}" if passed else ""
+    return f"certified in {len(passed)} of {len(looks)}{kept}"
+
+
+def arena(source, *judges):
+    def column(file, name):
+        with (Path(source) / "gold" / file).open() as rows:
+            return {row["id"]: row[name] for row in csv.DictReader(rows)}
+
+    gold = column("labels.csv", "label")
+    for judge in judges or JUDGES:
+        said = column(f"verdicts/{judge}.csv", "score")
+        items = [(id_, label, Answer("", float(said[id_]))) for id_, label in gold.items()]
+        for gate in ({"min_coverage": 0.4}, {}):
+            looks = []
+            for seed in range(SPLITS):
+                random.Random(seed).shuffle(dealt := list(items))
+                looks.append(certified(["1", "2"], dealt, gate, scores=True, anyway=not gate))
+            print(f"{judge}, {'deferring' if gate else 'all items'}: {summary(looks)}", flush=True)
 
 
 def simulated(rng, n, kappa, share=0.5, *, scores=False, floor=0.4, mix=False):
-    """Whether a judge is certified whose sureness says nothing of its errors, and its coverage."""
-    gold = rng.random(2 * n) < share
+    """A judge whose sureness says nothing of its errors."""
+    labels, gold = ["no", "yes"], rng.random(2 * n) < share
     # It copies gold with chance κ, and otherwise guesses at gold's own mix.
-    said = np.where(rng.random(2 * n) < kappa, gold, rng.random(2 * n) < share)
-    sure = rng.random(2 * n).round(4)
-    judge = {"model": "simulated", "prompt_id": "none", "verdicts": "none.csv"}
-    config = Config.model_validate(
-        {
-            "labels": ["no", "yes"],
-            "judge": judge | ({"score": [0, 1]} if scores else {}),
-            "gate": {"min_coverage": floor, "min_agreement": 0}
-            | ({"mix": {"no": 1 - share, "yes": share}} if mix else {}),
-        }
-    )
-    own, rows = judge_for(Dimension(Path(), "simulated", Setup(config=config))), []
-    for i in range(2 * n):
-        label, score = config.labels[int(said[i])], float(0.5 + (said[i] - 0.5) * sure[i])
-        answer = Answer("", score) if scores else Answer(label, None, float(sure[i]))
-        row = Row(f"i{i}", {"a": config.labels[int(gold[i])]}, side=(CALIBRATION, HOLDOUT)[i % 2])
-        rows.append(own.with_answers(row, [config.form.write(answer)]))
-    fit = own.fit(rows)
-    if not measure(config, fit.rows, CALIBRATION).passed:
-        return False, None
-    standing = Standing(fitted=fit.fitting and fit.fitting.fitted)
-    found = measure(config, own.decide(on(HOLDOUT, rows), standing), HOLDOUT)
-    return found.passed, found.coverage
+    said = np.where(rng.random(2 * n) < kappa, gold, rng.random(2 * n) < share).tolist()
+    sure = rng.random(2 * n).round(4).tolist()
+    answers = [
+        Answer("", 0.5 + (own - 0.5) * how) if scores else Answer(labels[own], None, how)
+        for own, how in zip(said, sure, strict=True)
+    ]
+    items = [(f"i{i}", labels[own], answers[i]) for i, own in enumerate(gold.tolist())]
+    gate = {"min_coverage": floor, "min_agreement": 0}
+    gate |= {"mix": {"no": 1 - share, "yes": share}} if mix else {}
+    return certified(labels, items, gate, scores=scores)
 
 
-def null(runs: str = "300") -> None:
-    settings = {
-        "150 a side, confidence": {"n": 150},
-        "250 a side, scores": {"n": 250, "scores": True},
-        "500 a side, 20% yes": {"n": 500, "share": 0.2},
-        "300 a side, declared mix": {"n": 300, "share": 0.3, "mix": True},
-    }
+def null(runs="400", *chosen):
     worst = 0.0
-    for seed, (name, setting) in enumerate(settings.items()):
-        rng = np.random.default_rng(seed)
-        rate = mean(simulated(rng, kappa=0.6, **setting)[0] for _ in range(int(runs)))
-        worst = max(worst, rate)
-        print(f"{name:28} certified {rate:.1%} of {runs}", flush=True)
+    for seed, (name, setting) in enumerate(NULLS.items()):
+        if not chosen or str(seed) in chosen:
+            rng = np.random.default_rng(seed)
+            looks = [simulated(rng, kappa=0.6, **setting) for _ in range(int(runs))]
+            worst = max(worst, mean(map(bool, looks)))
+            print(f"{name}: {summary(looks)}", flush=True)
     sys.exit(worst > 0.03)
 
 
-def noise(runs: str = "100") -> None:
-    for kappa in (0.55, 0.68, 0.75):
-        line = f"true κ {kappa}:"
+def noise(runs="100"):
+    for kappa in (0.7, 0.55):
         for floor in (0.4, None):
-            found = [
-                simulated(np.random.default_rng(seed), 250, kappa, floor=floor)
-                for seed in range(int(runs))
-            ]
-            line += f"  {'deferring' if floor else 'all items'} {mean(p for p, _ in found):.1%}"
-            if kept := [share for passed, share in found if passed and share]:
-                line += f" (coverage {mean(kept):.0%})"
-        print(line, flush=True)
+            rngs = map(np.random.default_rng, range(int(runs)))
+            looks = [simulated(rng, 250, kappa, floor=floor) for rng in rngs]
+            print(
+                f"κ {kappa}, {'deferring' if floor else 'all items'}: {summary(looks)}", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from unsure import answer, doubtful, gold, labelled, number, prepare, scored
 from workbench import SHARED, Bench, cli, needs_shared, other, read_csv, write_csv
 
 
+@pytest.mark.slow
 def test_attribute_offers_deferral_and_its_line_leads_to_a_certificate(bench):
     prepare(bench).run("calibrate", code=1)
     assert "Add `min_coverage = 0.4` under [gate]" in bench.run("attribute", code=0).text
@@ -40,6 +41,7 @@ def test_a_judge_that_keeps_a_tenth_of_one_label_is_not_certified(bench):
     assert failed == ["coverage of no"]
 
 
+@pytest.mark.slow
 def test_the_holdout_must_reach_the_floor_whatever_calibration_kept(bench):
     def shy_later(id_):
         return {"label": "unsure" if number(id_) >= 100 and doubtful(id_) else gold(id_)}
@@ -51,6 +53,7 @@ def test_the_holdout_must_reach_the_floor_whatever_calibration_kept(bench):
     assert [c["name"] for c in found["conditions"] if not c["passed"]] == ["coverage"]
 
 
+@pytest.mark.slow
 def test_the_holdouts_answers_move_no_fitted_value(bench, tmp_path):
     config = {"judge__score": [0, 1], "gate__min_coverage": 0.4}
     twin = Bench(tmp_path / "twin")
@@ -76,6 +79,7 @@ def test_monitor_reports_a_fall_in_coverage_and_demotes_under_the_floor(deferrin
     deferring.run("audit", "verify", code=0)
 
 
+@pytest.mark.slow
 def test_a_panel_defers_by_its_margin(bench):
     prepare(bench, gate__min_coverage=0.4, judge__vote="majority")
     members = []
@@ -92,6 +96,7 @@ def test_a_panel_defers_by_its_margin(bench):
     bench.run("audit", "verify", code=0)
 
 
+@pytest.mark.slow
 def test_fitting_again_makes_no_new_call(bench, fake_judge):
     fake_judge.answer = lambda question: labelled(question.id)
     prepare(bench, judge__verdicts=None, judge__model="openai:m-1", judge__ask_confidence=True)
@@ -113,6 +118,7 @@ def test_arena_is_certified_on_the_pairs_that_the_judge_is_sure_of(tmp_path):
     assert 0.4 < found["measurement"]["coverage"] < 0.8
 
 
+@pytest.mark.slow
 def test_plan_asks_for_the_labels_that_deferral_takes_away(bench):
     def holdout():
         options = bench.json("plan", bench.name, "--kappa", 0.8, code=0)["options"]
@@ -123,6 +129,7 @@ def test_plan_asks_for_the_labels_that_deferral_takes_away(bench):
     assert holdout() == 2 * plain
 
 
+@pytest.mark.slow
 def test_the_report_shows_the_curve_and_the_frozen_level(deferring):
     deferring.run("audit", "report", "--output", deferring.root / "report.html", code=0)
     page = " ".join((deferring.root / "report.html").read_text("utf-8").split())

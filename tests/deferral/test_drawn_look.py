@@ -37,6 +37,7 @@ def test_it_is_certified_for_the_share_of_the_pool_that_it_keeps(tmp_path, how, 
     assert bench.verified()
 
 
+@pytest.mark.slow
 def test_a_pool_that_the_judge_keeps_too_little_of_is_refused(tmp_path):
     bench, arguments = opened(tmp_path, labelled, 7)
     assert "keeps 30.0% of the pool" in bench.run(*arguments, code=2).text

@@ -75,6 +75,7 @@ def test_a_queue_is_no_evidence_and_stays_in_its_folder(queued):
     assert "holds may" in shown.text
 
 
+@pytest.mark.slow
 def test_label_serves_the_queue_and_its_sheets_come_back_to_it(queued):
     shown = queued.run(
         "label", "--queue", "may", "--rater", "a", "--export", queued.root / "sheets", code=0

@@ -51,6 +51,7 @@ def test_the_cut_is_fitted_frozen_and_shown(bench):
     assert bench.json("monitor", "march", code=1)["measurement"]["confusion"] == [[20, 0], [20, 0]]
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_score_or_a_cut_voids_the_certificate(bench):
     prepare(bench, lenient, judge__score=[0, 100], judge__cuts=[78]).run("run", code=0)
     assert bench.json("status")["certificate"]["fitted"]["cuts"] == [78]
@@ -70,6 +71,7 @@ def test_calibration_is_cross_validated(bench):
     assert found["measurement"]["confusion"] == [[50, 0], [1, 49]]
 
 
+@pytest.mark.slow
 def test_a_score_outside_its_range_is_unanswered_and_never_deferred(bench):
     odd = {"i0005x": 1.01, "i0007x": "high", "i0009x": "", "i0015x": "nan"}
     prepare(bench, judge__score=[0, 1], gate__min_coverage=0.3)
@@ -119,6 +121,7 @@ def test_an_ordered_scale_gets_a_cut_between_each_pair_of_labels(bench):
     assert 1 < first <= 2 < second <= 9
 
 
+@pytest.mark.slow
 def test_sample_oversamples_by_the_cut_and_carries_the_scores(bench):
     prepare(bench, lenient, judge__score=[0, 100]).run("calibrate", code=0)
     pool = [{"id": f"p{n}", "text": f"new {n}"} for n in range(100)]
