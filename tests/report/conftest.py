@@ -12,6 +12,12 @@ from remembered import remembered_intervals  # noqa: F401
 from workbench import Bench, read_csv, write_csv
 
 NOW = datetime(2026, 6, 10, 12, tzinfo=UTC)
+LONG_LABELS = [
+    "non_compliant",
+    "partially_compliant",
+    "compliant_with_minor_documentation_findings",
+]
+LONG_PARAGRAPH = " ".join(f"Rule {n} applies to every report." for n in range(60))
 HOSTILE = (
     "</style></title></svg></td>\"'><script>alert(1)</script><img src=x.png onerror=alert(1)>"
     "\\|`` ` [a](/b) ![c](/d) @octocat #1 {{7*7}} &amp; \u202eevil\x1b[31m " + "W" * 90
@@ -30,7 +36,7 @@ def build(root, actor, story):
         patch.setenv("KAPPALOOP_ACTOR", actor)
         bench = Bench(root)
         clock.shift(timedelta(days=-90))
-        story(bench, lambda: clock.shift(timedelta(days=28)))
+        story(bench, lambda days=28: clock.shift(timedelta(days=days)))
     return bench
 
 
@@ -50,6 +56,43 @@ def fixed_then_monitored(bench, next_month):
         next_month()
         bench.add(60, 2, sample=month, topic="refunds")
         bench.run("monitor", month, code=0)
+
+
+def overdue_edited_and_demoted(bench, wait):
+    """Certified on 1 February, overdue in March, then edited, restored and demoted in April."""
+
+    def add(count, wrong, sample=None, **fields):
+        ids = bench.add(count, wrong, sample=sample, **fields)
+        gold = {id_: LONG_LABELS[place % 3] for place, id_ in enumerate(ids)}
+        verdicts = gold | {i: LONG_LABELS[(place + 1) % 3] for place, i in enumerate(ids[:wrong])}
+        folder = bench.root / f"gold/samples/{sample}"
+        paths = [folder / "labels.csv", folder / "verdicts.csv"] if sample else own_files
+        for path, labels in zip(paths, (gold, verdicts), strict=True):
+            write_csv(
+                path, [r | {"label": labels.get(r["id"], r["label"])} for r in read_csv(path)]
+            )
+
+    own_files = [bench.labels, bench.verdicts]
+    bench.set("labels", LONG_LABELS)
+    bench.set("positive", None)
+    bench.edit_prompt(line=f"{LONG_PARAGRAPH} A receipt is always needed.")
+    add(30, 2, split="calibration")
+    add(60, 1, split="holdout")
+    wait(-39)
+    bench.run("run", code=0)
+    wait(50)
+    add(30, 1, "2026-03_northern_branches")
+    bench.run("run", code=0)
+    wait(10)
+    certified = bench.prompt.read_text()
+    bench.prompt.write_text(certified.replace("is always needed", "is never needed"))
+    bench.run("monitor")
+    wait(5)
+    bench.prompt.write_text(certified)
+    bench.run("run", code=0)
+    wait(12)
+    add(45, 27, "2026-04")
+    bench.failure = bench.json("monitor", "2026-04", code=1)
 
 
 def hostile_everywhere(bench, next_month):
@@ -129,3 +172,8 @@ def monitored(_histories, tmp_path):
 @pytest.fixture
 def hostile(_histories, tmp_path):
     return _histories(hostile_everywhere, f"actor:{HOSTILE}", tmp_path / "<i>clone")
+
+
+@pytest.fixture
+def eventful(_histories, tmp_path):
+    return _histories(overdue_edited_and_demoted, "tester", tmp_path / "clone")

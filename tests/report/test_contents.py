@@ -1,7 +1,6 @@
 """What the report says, through the command line."""
 
 import base64
-import html
 import io
 import json
 import random
@@ -12,23 +11,10 @@ from datetime import timedelta
 import pytest
 from PIL import Image
 from records import Rewrite
+from reports import markdown, source, words
 from workbench import ROOT, Bench
 
 import kappaloop
-
-
-def source(bench, *arguments):
-    bench.run("audit", "report", *arguments, code=0)
-    return (bench.root / "kappaloop-report.html").read_text("utf-8")
-
-
-def words(page):
-    body = re.sub(r"</?(?:b|bdi|code|span)\b[^>]*>", "", page.partition("<body>")[2])
-    return " ".join(html.unescape(re.sub("<[^>]+>", " ", body)).split())
-
-
-def markdown(bench):
-    return bench.run("audit", "report", "--format", "markdown", code=0).out
 
 
 def test_a_fresh_clone_gets_the_answer_and_all_its_evidence(monitored):
@@ -64,7 +50,9 @@ def test_a_fresh_clone_gets_the_answer_and_all_its_evidence(monitored):
 
 def test_the_chart_draws_each_figure_where_its_axis_says(monitored):
     page = source(monitored)
-    axis = {float(v): float(y) - 4 for y, v in re.findall(r'"tick" x="-8" y="(.+?)">(.+?)<', page)}
+    axis = {
+        float(v): float(y) - 4 for y, v in re.findall(r'"tick" x="-8" y="(\S+)">([\d.]+)<', page)
+    }
 
     def value(y):
         return 1 - 0.4 * (float(y) - axis[1.0]) / (axis[0.6] - axis[1.0])
@@ -183,7 +171,11 @@ def test_faults_in_other_dimensions_stop_nothing(monitored):
     # The broken trail may be the one that holds an item out.
     assert "secret-" not in text
     assert "Slices and disagreements are left out" in text
-    assert "unreadable" not in words(source(monitored, "quality"))
+    alone = source(monitored, "quality")
+    assert "leaves out 3 dimensions of the workspace" in words(alone)
+    assert "ts files cannot be read" not in alone
+    summary = monitored.run("audit", "report", "quality", "--format", "markdown").out
+    assert "Left out of this report: `broken`, `new`, `unreadable`." in summary
 
 
 def test_a_dimension_that_was_removed_leaves_a_mention(monitored):
@@ -250,8 +242,14 @@ def test_where_the_raters_fail_the_judge_has_no_figures(bench):
     bench.run("calibrate", code=1)
     text = words(source(bench))
     assert "Raters only: Cohen’s κ 0.20 on 40 shared items" in text
-    assert "The raters split on 16 of those 40 items." in text
-    assert "| not measured |" in markdown(bench)
+    shown = bench.side("calibration")
+    assert f"The raters split on {len({*shown} & {*ids[:16]})} of those {len(shown)} items." in text
+    assert [id_ for id_ in bench.side("holdout") if id_[1:] in text] == []
+    summary = markdown(bench)
+    assert "| not measured |" in summary
+    for top in (text.partition("Contents")[0], summary.partition("###")[0]):
+        assert "agreement is 0.20 and needs 0.6, so the judge was never measured" in top
+        assert "never certified" in top
 
 
 def test_where_the_report_goes(monitored):

@@ -25,13 +25,15 @@ def summary(bench):
 def test_the_summary_is_short_and_starts_with_the_answer(monitored):
     lines = summary(monitored).splitlines()
     assert lines[0] == "## kappaloop: the judge may gate"
-    assert lines[4].startswith("| `quality` | **yes** | monitor | it is certified and unchanged")
+    assert lines[4].startswith("| `quality` | **yes**, with 1 waiver | monitor | it is certified")
+    for cell in ("| since 2026-03-12 | v2 |", "κ 0.96, 95% interval", "| Verdicts came from"):
+        assert cell in lines[4]
     assert (
         "| 2026-03-12 | v1 | calibration | 80 | 0.65 | 0.45 to 0.80 | unweighted | **failed** |"
         in lines
     )
     assert monitored.trail()[-1]["hash"] in "".join(lines)
-    assert len(lines) < 35
+    assert len(lines) < 40
 
 
 def test_hostile_text_stays_in_code_spans_and_in_its_cell(hostile):

@@ -35,7 +35,7 @@ def check_past(workspace: WorkspaceFiles, names: Sequence[str], day: date) -> Re
 
 def _answer(record: Record, trail: Trail, day: date) -> Status:
     end = datetime.combine(day, time.max, UTC)
-    last, changed, may_gate = _as_of(record, trail, end, day)
+    last, changed, may_gate = as_of(record, trail, end, day)
     if last is None:
         reason, command = "no step had been recorded by then", f"kappaloop audit log {trail.name}"
         return Status(state=State.CALIBRATE, reason=reason, next=command)
@@ -76,7 +76,7 @@ def _tips(trail: Trail, moment: datetime) -> list[Entry]:
     return tips([entry for entry in trail.entries if entry.at <= moment])
 
 
-def _as_of(
+def as_of(
     record: Record, trail: Trail, moment: datetime, day: date
 ) -> tuple[Entry | None, list[str], bool]:
     """The entry in force at a moment, what had changed since it, and whether the judge may gate."""
@@ -106,7 +106,7 @@ def _during(record: Record, trail: Trail, day: date, final: bool) -> list[str]:
     """A note, if the answer was another earlier that day."""
     moments = sorted({entry.at for entry in trail.entries if entry.at.date() == day})
     for moment in reversed(moments):
-        if _as_of(record, trail, moment - timedelta(microseconds=1), day)[2] != final:
+        if as_of(record, trail, moment - timedelta(microseconds=1), day)[2] != final:
             before = "no" if final else "yes"
             return [f"The answer changed during that day: until {moment:%H:%M:%S} it was {before}."]
     return []

@@ -8,23 +8,28 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from kappaloop.audit.report_items import Findings, Revision, findings_of, revisions_of
+from kappaloop.audit.report_items import Findings, findings_of
 from kappaloop.audit.report_look import LookReport, look_report
+from kappaloop.audit.report_prompts import Revision, ShownPrompt, prompt_of, revisions_of
 from kappaloop.audit.report_rivals import Rivals, rivals_of
-from kappaloop.audit.verify import TrailCheck, verify
+from kappaloop.audit.report_samples import FailedSample, failed_samples
+from kappaloop.audit.report_timeline import Period, timeline
+from kappaloop.audit.trails import find_entry
+from kappaloop.audit.verify import TrailCheck, unnamed_objects, verify
+from kappaloop.diagnosis.analysis import measures_judge
 from kappaloop.errors import BrokenRecord, KappaloopError
 from kappaloop.loop.fitted import CoveragePoint
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import fingerprint
-from kappaloop.loop.names import are_rivals, dimension_of
+from kappaloop.loop.names import are_rivals, dimension_of, is_challenger
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, SAMPLE
 from kappaloop.record.entry import Entry
-from kappaloop.record.events import Calibrated, Looked, Monitored
+from kappaloop.record.events import Calibrated, Confirmed, Looked, Monitored
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.itemless import absent
 from kappaloop.session.redaction import redactions
 from kappaloop.session.results import Status
-from kappaloop.session.status import faulty, inspect
+from kappaloop.session.status import faulty, gating, inspect
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.dimension import Setup
 
@@ -46,6 +51,15 @@ class Point:
     mixed: bool
     scale: str
     """Equal for two points only if their κ is on the same labels, weights and mix."""
+    looked: datetime
+    """When the items were measured: earlier than `at` where an earlier look stands."""
+    stands: bool
+    drawn: bool
+    top_up: bool
+    borrowed: int
+    """How many monthly samples a look took in."""
+    joined: int
+    """How many failed samples had joined calibration."""
     curve: list[CoveragePoint] = field(default_factory=list)
 
 
@@ -56,12 +70,21 @@ class Section:
     name: str
     status: Status
     broken: bool = False
+    missing: bool = False
+    """It has no trail, though the record holds objects that no trail names."""
     model: str | None = None
     head: str | None = None
     trail: list[Entry] = field(default_factory=list)
     entries: int = 0
     points: list[Point] = field(default_factory=list)
     measured: int = 0
+    judged: bool = False
+    """Whether any step has measured a judge, and not only the raters."""
+    timeline: list[Period] = field(default_factory=list)
+    failed: list[FailedSample] = field(default_factory=list)
+    failures: int = 0
+    demotion: FailedSample | None = None
+    """The failed sample that no certificate has followed."""
     looks: list[Entry] = field(default_factory=list)
     looked: int = 0
     latest: list[Point] = field(default_factory=list)
@@ -71,7 +94,7 @@ class Section:
     drawn: LookReport | None = None
     findings: Findings | None = None
     revisions: list[Revision] = field(default_factory=list)
-    revised: int = 0
+    prompt: ShownPrompt | None = None
     rivals: Rivals = field(default_factory=Rivals)
     gaps: list[str] = field(default_factory=list)
     """What is left out, and why."""
@@ -86,6 +109,29 @@ class ReportData:
     """Those in the record that belong to no section."""
     former: dict[str, TrailCheck]
     """The trails of dimensions that were renamed or removed."""
+    notes: list[str]
+    """Those of `audit verify`."""
+    left_out: list[str]
+    """The workspace's dimensions that were not asked for."""
+
+    @property
+    def problems(self) -> list[str]:
+        """All that keeps the record from verifying."""
+        own = (f"{s.name}: {s.status.error}" for s in self.sections if s.broken)
+        return [*own, *self.faults]
+
+    @property
+    def missing(self) -> list[str]:
+        return [section.name for section in self.sections if section.missing]
+
+    @property
+    def warning(self) -> str:
+        """The banner's heading. Empty where `audit verify` finds nothing to remark on."""
+        if self.problems:
+            return "The record does not verify"
+        if self.missing:
+            return "Part of the history may be missing"
+        return "The record verifies, with a note" if self.notes else ""
 
     @property
     def headline(self) -> str:
@@ -108,22 +154,37 @@ def gather(workspace: WorkspaceFiles, names: Sequence[str], *, full: bool) -> Re
     former = {
         name: own for name, own in others.items() if dimension_of(name) not in workspace.names
     }
-    return ReportData(workspace.root.resolve().name, workspace.now, sections, faults, former)
+    left_out = [name for name in workspace.names if name not in chosen]
+    root = workspace.root.resolve().name
+    return ReportData(root, workspace.now, sections, faults, former, found.notes, left_out)
 
 
 def _section(workspace: WorkspaceFiles, name: str, check: TrailCheck, full: bool) -> Section:
-    status = inspect(workspace, name)[0]
+    status = gating(name, inspect(workspace, name)[0])
     try:
         # Verifying reads more of the record than `check` does, so it may overrule it.
         if check.problem or status.state is None:
             raise BrokenRecord(check.problem or status.error)
         view = DimensionView(workspace, name)
+        if not view.trail.entries:
+            return _without_trail(view, status, full)
         section = _from_record(view, _despite_absent_items(view, status))
         section = replace(section, rivals=rivals_of(view, ranked=full))
         return _with_items(view, section) if full else section
     except BrokenRecord as error:
         status = status if status.state is None else faulty(name, error)
         return Section(name, status.model_copy(update={"error": str(error)}), broken=True)
+
+
+def _without_trail(view: DimensionView, status: Status, full: bool) -> Section:
+    """A new dimension and one whose trail was deleted look alike, but for what that left behind."""
+    missing = unnamed_objects(view.workspace.record) > 0
+    if missing and not status.error:
+        reason, command = "it has no trail, which may have been deleted", "git log --stat -- state"
+        status = status.model_copy(update={"reason": reason, "next": command, "advice": ""})
+    elif not status.error:
+        status = status.model_copy(update={"reason": "no step is on record for it"})
+    return Section(view.name, status, missing=missing, rivals=rivals_of(view, ranked=full))
 
 
 def _despite_absent_items(view: DimensionView, status: Status) -> Status:
@@ -148,6 +209,10 @@ def _from_record(view: DimensionView, status: Status) -> Section:
     last = {entry.measurement.side: entry for entry in measured if entry.measurement}
     looks = [e for e in view.lineage if (e.mark and e.mark.result) or e.event(Looked).opened]
     passed = [entry for entry in measured if (entry.step, entry.result) == ("confirm", "passed")]
+    workspace, (failed, failures) = view.workspace, failed_samples(view)
+    periods = (
+        [] if is_challenger(view.name) else timeline(workspace.record, view.trail, workspace.now)
+    )
     return Section(
         view.name,
         status,
@@ -156,6 +221,11 @@ def _from_record(view: DimensionView, status: Status) -> Section:
         entries=len(entries),
         points=[_point(view, entry) for entry in measured[-MOST_POINTS:]],
         measured=len(measured),
+        judged=any(map(measures_judge, measured)),
+        timeline=periods,
+        failed=failed,
+        failures=failures,
+        demotion=failed[-1] if failed and view.standing.demotion else None,
         looks=looks[-MOST_POINTS:],
         looked=len(looks),
         latest=[_point(view, last[s]) for s in (CALIBRATION, HOLDOUT, SAMPLE) if s in last],
@@ -172,6 +242,8 @@ def entry_name(trail: str, entry: Entry) -> str:
 def _point(view: DimensionView, entry: Entry) -> Point:
     assert entry.measurement and entry.evidence
     config = view.objects.get(Setup, entry.evidence.setup).config
+    confirmed, side = entry.event(Confirmed), entry.measurement.side
+    earlier = find_entry(view.workspace.record, confirmed.stands) if confirmed.stands else None
     return Point(
         seq=entry_name(view.name, entry),
         at=entry.at,
@@ -182,36 +254,44 @@ def _point(view: DimensionView, entry: Entry) -> Point:
         threshold=config.gate.threshold,
         mixed=bool(config.mix),
         scale=fingerprint([config.labels, config.weights, config.mix, config.form.deferral]),
+        looked=earlier[1].at if earlier else entry.at,
+        stands=bool(confirmed.stands),
+        drawn=bool(confirmed.draw),
+        top_up=entry.step == "top-up",
+        borrowed=len(confirmed.samples),
+        joined=len(entry.standing.joined) if side == CALIBRATION else 0,
         curve=entry.event(Calibrated).curve,
     )
 
 
 def _with_items(view: DimensionView, section: Section) -> Section:
     """This dimension's record has verified, so a fault here is in its files or another's record."""
-    findings, revisions, revised, gaps = None, list[Revision](), 0, []
+    findings, prompt, revisions, gaps = None, None, list[Revision](), []
     try:
         findings = findings_of(view)
     except KappaloopError as error:
         gaps.append(f"Slices and disagreements are left out: {error}")
     try:
-        revisions, revised = revisions_of(view)
+        prompt, revisions = prompt_of(view), revisions_of(view)
     except KappaloopError as error:
-        gaps.append(f"The changes between versions are left out: {error}")
+        gaps.append(f"The prompt and its changes are left out: {error}")
     return replace(
         section,
         trail=_screened(view),
         drawn=look_report(view),
         findings=findings,
         revisions=revisions,
-        revised=revised,
+        prompt=prompt,
         gaps=gaps,
     )
 
 
 def _screened(view: DimensionView) -> list[Entry]:
     entries = view.trail.entries[-MOST_ENTRIES:]
-    instead = redactions(view, (entry.why for entry in entries if entry.why))
-    return [
-        entry.model_copy(update={"why": instead[entry.why]}) if entry.why in instead else entry
-        for entry in entries
-    ]
+    instead = redactions(view, (text for e in entries for text in (e.why, e.summary) if text))
+
+    def screened(entry: Entry) -> Entry:
+        texts = {"why": entry.why, "summary": entry.summary}
+        return entry.model_copy(update={k: instead[v] for k, v in texts.items() if v in instead})
+
+    return list(map(screened, entries))

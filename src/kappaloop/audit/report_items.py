@@ -1,27 +1,23 @@
-"""The part of the report that shows items and prompts. Items come from `evidence` alone."""
+"""The part of the report that shows items. They come from `evidence` alone."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import groupby, pairwise
 from pathlib import Path
 
 from kappaloop.diagnosis.analysis import breakdown_of, clusters_of
 from kappaloop.diagnosis.breakdown import Breakdown
 from kappaloop.diagnosis.clusters import Cluster
-from kappaloop.diagnosis.diff import Diff, diff
 from kappaloop.diagnosis.disagreements import Disagreement, disagreements, evidence
 from kappaloop.errors import InputError
 from kappaloop.record.entry import Entry
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.redaction import redactions
 from kappaloop.workspace.dimension import Image
 from kappaloop.workspace.items import Item
 
 MOST_CLUSTERS = 8
 MOST_ITEMS = 5
 """For each cluster, and again for the disagreements that are in none."""
-MOST_REVISIONS = 10
 
 
 @dataclass(frozen=True)
@@ -39,13 +35,6 @@ class Findings:
     """How many clusters there are in all."""
     others: list[ShownItem]
     unclustered: int
-
-
-@dataclass(frozen=True)
-class Revision:
-    entry: Entry
-    """The step that first recorded the later version."""
-    diff: Diff
 
 
 def findings_of(view: DimensionView) -> Findings | None:
@@ -70,21 +59,6 @@ def findings_of(view: DimensionView) -> Findings | None:
         shown_items(others[:: max(len(others) // MOST_ITEMS, 1)]),
         len(others),
     )
-
-
-def revisions_of(view: DimensionView) -> tuple[list[Revision], int]:
-    """The latest changes of version, and how many there were in all."""
-    versioned = (entry for entry in view.trail.entries if entry.standing.version)
-    firsts = [next(run) for _, run in groupby(versioned, lambda entry: entry.standing.version)]
-    revisions = []
-    for before, after in pairwise(firsts[-MOST_REVISIONS - 1 :]):
-        names = str(before.standing.version), str(after.standing.version)
-        found = diff(view.workspace, *names, [view.name]).dimensions[view.name]
-        instead = redactions(view, [*found.prompt, *filter(None, [after.why])])
-        lines = [instead.get(line, line) for line in found.prompt]
-        entry = after.model_copy(update={"why": instead.get(after.why or "", after.why)})
-        revisions.append(Revision(entry, found.model_copy(update={"prompt": lines})))
-    return revisions, max(len(firsts) - 1, 0)
 
 
 def _images(view: DimensionView, item: Disagreement) -> dict[str, Path]:

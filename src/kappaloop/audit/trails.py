@@ -1,8 +1,12 @@
 """Choose trails by name. A dimension that was renamed or removed still has its trail."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+from kappaloop.errors import BrokenRecord
 from kappaloop.loop.names import are_rivals
+from kappaloop.record.entry import Entry
+from kappaloop.record.store import Record
 from kappaloop.record.trail import Trail
 from kappaloop.session.workspace_files import WorkspaceFiles
 
@@ -28,3 +32,12 @@ def sound(trails: Sequence[Trail]) -> Sequence[Trail]:
     for trail in trails:
         trail.standing  # noqa: B018
     return trails
+
+
+def find_entry(record: Record, digest: str) -> tuple[str, Entry] | None:
+    """The entry with this hash and the name of its trail, if a sound trail has it."""
+    for trail in record.trails():
+        with suppress(BrokenRecord):
+            if entry := next((own for own in trail.entries if own.hash == digest), None):
+                return trail.name, entry
+    return None

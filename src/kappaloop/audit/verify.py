@@ -28,6 +28,7 @@ from kappaloop.record.events import Confirmed, Dealt, Filled, Monitored, Relabel
 from kappaloop.record.lineage import Lineages
 from kappaloop.record.objects import DIGEST, Objects
 from kappaloop.record.rounds import round_named
+from kappaloop.record.store import Record
 from kappaloop.record.trail import BadEntry, Diverged, Trail
 from kappaloop.session.as_drawn import every_drawn
 from kappaloop.session.workspace_files import WorkspaceFiles
@@ -112,8 +113,7 @@ def verify(
     notes = [f"Every entry in {against} is still here."] if earlier and verified else []
     if against is not None and not earlier:
         notes.append(f"{against} has no trail, so there was nothing to compare with.")
-    named = {digest for name in read for digest in _digests(record.trail(name))}
-    if verified and (strays := sum(file.stem not in named for file in files)):
+    if verified and (strays := unnamed_objects(record)):
         notes.append(
             f"No trail names {count(strays, 'object')}. An interrupted step leaves such files, "
             "and so does a trail that was cut short: --head and --against tell which."
@@ -149,6 +149,12 @@ def _read(trail: Trail) -> tuple[list[Entry], BrokenRecord | None]:
     except BrokenRecord as error:
         fault = error
     return entries, fault
+
+
+def unnamed_objects(record: Record) -> int:
+    """How many stored objects no trail names."""
+    named = {digest for trail in record.trails() for digest in _digests(trail)}
+    return sum(file.stem not in named for file in record.objects.folder.glob("[!.]*"))
 
 
 def _digests(trail: Trail) -> list[str]:

@@ -105,18 +105,39 @@ def _version(view: DimensionView, entries: Sequence[Entry], name: str, start: in
     return _Version(name, setup, {row.id: row for row in shown}, position)
 
 
+def made_at(view: DimensionView, before: Entry, entry: Entry) -> Diff | None:
+    """What one step found changed in the prompt or config, and what a new version did."""
+    old, new = before.standing, entry.standing
+    if not (old.snapshot and new.snapshot) or old.snapshot.setup == new.snapshot.setup:
+        return None
+    names = str(old.version), str(new.version)
+    was, now = (view.objects.get(Setup, own.setup) for own in (old.snapshot, new.snapshot))
+    found = _edits(view, names, was, now)
+    if old.version == new.version:
+        return found if found.config or found.prompt or found.notes else None
+    return _with_outcome(found, *(_version(view, view.lineage, name) for name in names))
+
+
 def _diff(view: DimensionView, old: _Version, new: _Version) -> Diff:
+    return _with_outcome(_edits(view, (old.name, new.name), old.setup, new.setup), old, new)
+
+
+def _with_outcome(edits: Diff, old: _Version, new: _Version) -> Diff:
     outcome, notes = _outcome(old, new)
-    first, second = ((version.setup.prompt or "").splitlines() for version in (old, new))
-    lines = list(unified_diff(first, second, lineterm="", n=2))[2:]
-    if lines and any(_quotes_holdout(view, version.setup) for version in (old, new)):
+    return edits.model_copy(update={**outcome, "notes": [*notes, *edits.notes]})
+
+
+def _edits(view: DimensionView, names: tuple[str, str], old: Setup, new: Setup) -> Diff:
+    first, second = ((setup.prompt or "").splitlines() for setup in (old, new))
+    lines, notes = list(unified_diff(first, second, lineterm="", n=2))[2:], []
+    if lines and any(quotes_holdout(view, setup) for setup in (old, new)):
         lines = []
         notes.append("The prompt's diff is withheld: it quotes an item that is now held out.")
-    was, now = (dict(_flat(v.setup.model_dump(exclude={"prompt"}))) for v in (old, new))
+    was, now = (dict(_flat(setup.model_dump(exclude={"prompt"}))) for setup in (old, new))
     return Diff(
-        before=old.name,
-        after=new.name,
-        variables=compare(old.setup.parts(), new.setup.parts(), [], [], filed=[]).names,
+        before=names[0],
+        after=names[1],
+        variables=compare(old.parts(), new.parts(), [], [], filed=[]).names,
         config={
             key.removeprefix("config."): (was.get(key, "unset"), now.get(key, "unset"))
             for key in sorted({*was, *now})
@@ -124,7 +145,6 @@ def _diff(view: DimensionView, old: _Version, new: _Version) -> Diff:
         },
         prompt=lines,
         notes=notes,
-        **outcome,
     )
 
 
@@ -195,6 +215,6 @@ def _flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str
             yield prefix + key, json.dumps(short, ensure_ascii=False)
 
 
-def _quotes_holdout(view: DimensionView, setup: Setup) -> bool:
+def quotes_holdout(view: DimensionView, setup: Setup) -> bool:
     """A prompt from before the split was free to quote what has since been held out."""
     return any(gives_away(view.sides, ids) for ids in view.quotes(setup).values())

@@ -9,6 +9,7 @@ from kappaloop.files.tables import read_rows
 from kappaloop.loop.rows import HOLDOUT, Row, on
 from kappaloop.loop.sides import Sides
 from kappaloop.loop.visibility import is_held_out, visible
+from kappaloop.record.entry import Entry
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.workspace.config import Config
 from kappaloop.workspace.dimension import Setup
@@ -17,11 +18,16 @@ from kappaloop.workspace.scale import Scale
 ANCHORS = "anchors.csv"
 
 
-def explain(view: DimensionView, rows: Sequence[Row], folder: str | None) -> Drift:
-    """`rows` are the sample's, with verdicts. `folder` is None for a fixed corpus."""
+def explain(
+    view: DimensionView, rows: Sequence[Row], folder: str | None, until: Sequence[Entry] = ()
+) -> Drift:
+    """`rows` are the sample's, with verdicts. `folder` is None for a fixed corpus.
+
+    For an earlier sample, `until` has the steps that came before it.
+    """
     freeze = next(
         entry.evidence
-        for entry in reversed(view.lineage)
+        for entry in reversed(until or view.lineage)
         if entry.evidence and (entry.step, entry.result) == ("confirm", "passed")
     )
     config, frozen = view.objects.get(Setup, freeze.setup).config, view.objects.rows(freeze.rows)

@@ -12,7 +12,6 @@ from itertools import groupby, pairwise
 from kappaloop.audit.report_data import Point
 
 TOP, BOTTOM = 10, 190
-_WIDE_LABELS, _NARROW_LABELS = 12, 5
 
 
 @dataclass(frozen=True)
@@ -26,9 +25,11 @@ class Dot:
     low: float
     high: float
     threshold: float
-    wide: bool
-    narrow: bool
-    """Whether its label has room on a wide screen, and on a narrow one."""
+
+    @property
+    def on_lower_bound(self) -> bool:
+        """Whether the gate held the interval's lower bound to the threshold, and not κ itself."""
+        return any(own.key == "lower_bound" for own in self.point.measurement.conditions)
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,9 @@ class Chart:
         return [(run[0].left, run[-1].right, run[0].threshold) for run in runs]
 
 
-def chart(history: Sequence[Point]) -> Chart | None:
-    points = [point for point in history if point.measurement.confusion is not None]
+def chart(history: Sequence[Point], most: int = 0) -> Chart | None:
+    """Of the latest `most` points, or of all. A look that still stands is drawn only once."""
+    points = [p for p in history if p.measurement.confusion is not None and not p.stands][-most:]
     if not points:
         return None
     lowest = min(min(point.threshold - 0.1, _lowest(point)) for point in points)
@@ -60,7 +62,7 @@ def chart(history: Sequence[Point]) -> Chart | None:
 
     dots, width = [], 100 / len(points)
     for index, point in enumerate(points):
-        found, from_end = point.measurement, len(points) - 1 - index
+        found = point.measurement
         low, high = found.interval or (-1, 1)
         dots.append(
             Dot(
@@ -72,8 +74,6 @@ def chart(history: Sequence[Point]) -> Chart | None:
                 low=height(low),
                 high=height(high),
                 threshold=height(point.threshold),
-                wide=from_end % math.ceil(len(points) / _WIDE_LABELS) == 0,
-                narrow=from_end % math.ceil(len(points) / _NARROW_LABELS) == 0,
             )
         )
     values = [round(1 - i * step, 1) for i in range(round((1 - floor) / step) + 1)]

@@ -2,13 +2,15 @@
 
 import base64
 import hashlib
+import re
 from datetime import datetime
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from kappaloop.audit.report_data import ReportData, entry_name
+from kappaloop.audit.report_prompts import actor_role
 from kappaloop.files.chats import abridged, turns
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.policy import FAILED_LOOKS, SLICE_GROUPS
@@ -17,12 +19,16 @@ from kappaloop.loop.states import CERTIFIED
 from kappaloop.loop.wording import count, figure, listing
 from kappaloop.record.entry import Entry
 from kappaloop.record.events import Attributed, Changed, Confirmed, Fixed, Monitored, Vouched
+from kappaloop.report import summary
 from kappaloop.report.drawn import look_text, pool_text
 from kappaloop.report.html import diagram
 from kappaloop.report.html.chart import chart
+from kappaloop.report.html.contents import outline, page_heads
 from kappaloop.report.html.cost_chart import cost_chart
 from kappaloop.report.html.images import Album
 from kappaloop.report.html.look_chart import look_chart
+from kappaloop.report.html.marked import marked
+from kappaloop.report.html.time_chart import time_axis
 from kappaloop.report.measurement import agreement_name, condition_cells, weighting
 from kappaloop.report.page import one_line, printable
 from kappaloop.report.ranking import columns_of, legend
@@ -35,6 +41,7 @@ _EXCERPT, _EXCERPT_LINES = 1200, 24
 
 def render_html(data: ReportData) -> str:
     style = (files(_PACKAGE) / "templates/report.css").read_text("utf-8")
+    style += page_heads(section.name for section in data.sections)
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     return (
         _environment()
@@ -68,6 +75,7 @@ def _environment() -> Environment:
         "times": lambda value: f"{value:,.0f}" if 10 <= value < 1e6 else f"{value:.2g}",
         "weighting": weighting,
         "line": lambda text, most=200: one_line(text, most),
+        "label": _label,
         "excerpt": _excerpt,
         "turns": lambda text: abridged(turns(text) or (), _TURNS),
         "sentence": lambda text: f"{text[:1].upper()}{text[1:]}.",
@@ -83,6 +91,11 @@ def _environment() -> Environment:
         "failed_looks": FAILED_LOOKS,
         "slice_groups": SLICE_GROUPS,
         "model_rater": MODEL_RATER,
+        "summary": summary,
+        "outline": outline,
+        "marked": marked,
+        "actor_role": actor_role,
+        "time_axis": time_axis,
         "chart": chart,
         "look_chart": look_chart,
         "cost_chart": cost_chart,
@@ -102,6 +115,12 @@ def _visible(value: object) -> object:
     if isinstance(value, Markup) or not isinstance(value, str):
         return value
     return printable(value.replace("\r\n", "\n"))
+
+
+def _label(text: str) -> Markup:
+    """Whole, on as many lines as it needs. It breaks at an underscore sooner than in a word."""
+    pieces = re.split("(?<=[_/])(?=[^\\W_])", printable(one_line(text)))
+    return Markup("<wbr>").join(map(escape, pieces))
 
 
 def _excerpt(text: str) -> str:

@@ -1,0 +1,95 @@
+"""What the report tells an auditor about the past."""
+
+import re
+from datetime import date, timedelta
+
+from reports import markdown, source, words
+
+
+def top(page):
+    return words(page).partition("Contents")[0]
+
+
+def test_a_row_says_since_when_which_version_on_what_evidence_and_with_which_waivers(monitored):
+    row, status = top(source(monitored)), monitored.json("status")
+    low, high = status["certificate"]["holdout"]["interval"]
+    for expected in (
+        "quality v2 simulated-1 May gate since 2026-03-12",
+        f"Holdout, 2026-03-12: κ 0.96, 95% interval {low:.2f} to {high:.2f}, on 100 items.",
+        "Sample 2026-06, 2026-06-04: κ 0.93",
+        *status["waivers"],
+    ):
+        assert expected in row
+    monitored.edit_prompt()
+    page = source(monitored)
+    assert "May not gate since a date that is not on record" in top(page)
+    assert "Today it may not gate: changed since its freeze: rubric." in words(page)
+
+
+def test_a_history_with_an_overdue_month_an_edit_and_a_demotion(eventful):
+    page, summary, drift = source(eventful), markdown(eventful), eventful.failure["drift"]
+    text = words(page)
+    for row in (top(page), summary.partition("###")[0]):
+        assert "since 2026-04-19" in row
+        assert "Demoted by sample 2026-04, 2026-04-19" in row
+        assert "κ is 0.10 and needs 0.6" in row
+        assert drift["summary"].removesuffix(".") in row
+    for output in (text, summary):
+        assert all(drift[name]["evidence"] in output for name in ("mix", "judge", "raters"))
+        assert "no new look: worked out again from the look of 2026-02-01" in output
+        assert "entry 4 found a change (rubric)" in output
+    assert page.count("<title>Entry 2, holdout") == page.count(", holdout: ") == 1
+    assert "v1 2026-03_northern_branches" in text
+
+    periods = re.findall(r"<title>(\w+), from (\S+) ", page)
+    assert periods == [
+        ("certified", "2026-02-01"),
+        ("overdue", "2026-03-05"),
+        ("certified", "2026-03-23"),
+        ("uncertified", "2026-04-02"),
+        ("certified", "2026-04-07"),
+        ("demoted", "2026-04-19"),
+    ]
+    gated = False
+    for kind, day in periods:
+        eve = date.fromisoformat(day) - timedelta(days=1)
+        assert eventful.json("check", "--at", eve)["may_gate"] == gated
+        gated = kind == "certified"
+        assert eventful.json("check", "--at", day)["may_gate"] == gated
+
+    prompt = re.search('<pre class="prompt">(.*?)</pre>', page, re.DOTALL)[1]
+    assert prompt == eventful.prompt.read_text().strip()
+    assert "<del> always</del><ins> never</ins>" in page
+    assert "v1 → v2: the rubric 2026-04-02, entry 4, noticed by tester" in text
+
+
+def test_every_change_is_shown_with_who_made_it_and_a_restored_certificate_claims_no_look(
+    monitored,
+):
+    certified = monitored.prompt.read_text()
+    monitored.set("gate.min_items", 55)
+    monitored.run("fix", "--why", "More items.", code=0)
+    monitored.set("gate.min_items", None)
+    monitored.run("run", code=0)
+    page = source(monitored)
+    assert certified.strip() in page
+    for expected in (
+        "v1 → v2: the rubric 2026-03-12, entry 3, by tester",
+        "v2: the policy 2026-06-10, entry 9, by tester Why: More items.",
+        "v2: the policy 2026-06-10, entry 10, noticed by tester",
+        "v2 passed the holdout on 2026-03-12 12:00 UTC The certificate was restored on 2026-06-10",
+        "(worked out again on those items",
+    ):
+        assert expected in words(page)
+    assert "issued 2026-03-12, restored 2026-06-10 with no new look" in markdown(monitored)
+
+
+def test_a_deleted_trail_gets_a_banner_with_the_notes_of_verify(monitored):
+    monitored.trail_path.unlink()
+    assert top(source(monitored)).startswith("kappaloop audit report The record does not verify")
+    monitored.lock_path.unlink()
+    (note,) = monitored.run("audit", "verify", "--json").json["notes"]
+    for output in (top(source(monitored)), markdown(monitored)):
+        assert "Part of the history may be missing" in output
+        assert note in output
+        assert "not been measured" not in output
