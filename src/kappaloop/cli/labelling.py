@@ -11,6 +11,7 @@ from typer.core import TyperCommand
 from kappaloop import labelling, web
 from kappaloop.cli.shared import Dimensions, Json, finish, finish_status, workspace
 from kappaloop.errors import InputError
+from kappaloop.loop.names import dimension_of
 from kappaloop.report.labelling import render_drawn, render_labelling, render_plans
 from kappaloop.report.page import printable
 from kappaloop.workspace.dimension import dimension_names
@@ -136,11 +137,13 @@ class _Label(TyperCommand):
         dimensions = {name.casefold() for name in dimension_names(ctx.obj or Path())}
         spelt: list[str] = []
         for word, following in zip(args, [*args[1:], "-"], strict=False):
-            plain = not word.startswith("-") and word.casefold() not in dimensions
+            plain = not word.startswith("-") and dimension_of(word).casefold() not in dimensions
             if plain and spelt[-2:-1] == ["--rater"]:
                 spelt.append("--rater")
             spelt.append(word)
-            if word == "--export" and (following[:1] == "-" or following.casefold() in dimensions):
+            if word == "--export" and (
+                following[:1] == "-" or dimension_of(following).casefold() in dimensions
+            ):
                 spelt.append("sheets")
         return super().parse_args(ctx, spelt)
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from functools import cached_property
@@ -114,8 +113,6 @@ class WorkspaceFiles:
     def gold(self, name: str, folder: str = GOLD) -> Gold:
         if (name, folder) not in self._gold:
             dimension = self.dimension(name)
-            if is_challenger(name):
-                dimension = replace(dimension, name=dimension_of(name))
             items = self.items(folder, dimension.config.encoding)
             sample = "" if folder == GOLD else Path(folder).name
             self._gold[name, folder] = read_gold(self.root / folder, dimension, items, sample)

@@ -8,6 +8,7 @@ from kappaloop.errors import InputError
 from kappaloop.files.cells import fold, name_key, spell
 from kappaloop.files.tables import read_rows
 from kappaloop.loop.model import fingerprint
+from kappaloop.loop.names import dimension_of
 from kappaloop.loop.rows import FIRST_ROUND, Row
 from kappaloop.loop.wording import count
 from kappaloop.workspace.dimension import Dimension, dimension_names
@@ -54,7 +55,7 @@ def read_labels(folder: Path, dimension: Dimension) -> Labels:
 def _read_into(labels: Labels, path: Path, dimension: Dimension, columns: tuple[str, ...]) -> None:
     if not path.exists():
         return
-    own, scale = dimension.name.casefold(), dimension.scale
+    own, scale = dimension_of(dimension.name).casefold(), dimension.scale
     seen: dict[tuple[str, str, int], tuple[str, int]] = {}
     others: dict[str, list[int]] = {}
     optional = ("note", ROUND)
@@ -62,7 +63,7 @@ def _read_into(labels: Labels, path: Path, dimension: Dimension, columns: tuple[
         id_, named, raw, *who, note, round_ = cells
         if not raw:
             continue
-        if named and named.casefold() != own:
+        if named and dimension_of(named).casefold() != own:
             others.setdefault(named, []).append(line)
             continue
         if not (id_ and named and all(who)):
@@ -116,7 +117,7 @@ def _require_spelt(
     path: Path, dimension: Dimension, others: dict[str, list[int]], own: int
 ) -> None:
     """A few rows under nearly this dimension's name, and no other's, would be lost in silence."""
-    name = fold(dimension.name)
+    name = fold(dimension_of(dimension.name))
     known = set(map(fold, dimension_names(dimension.root))) - {name} if others else set()
     for named, lines in others.items():
         text = fold(named[:200])
