@@ -18,7 +18,9 @@ TURNS = (
 )
 
 
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(
+    "shape", ["openai", *(pytest.param(own, marks=pytest.mark.slow) for own in [*SHAPES][1:])]
+)
 def test_the_terminal_the_report_and_sheets_show_turns(bench, tmp_path, shape):
     bench.add(24, 12, split="calibration")
     bench.write_items([{**item, "text": SHAPES[shape](item["text"])} for item in bench.items()])

@@ -74,6 +74,7 @@ def test_two_adjudicators_neither_overwrite_nor_undo_each_other(bench, visit):
     assert [visitor.post("answers").json["total"] for visitor in (cy, di)] == [0, 1]
 
 
+@pytest.mark.slow
 def test_a_decision_against_raters_who_now_agree_is_flagged(bench, visit):
     bench.flip(bench.labels, (id_ := bench.add(4)[0]), rater="a")
     (cy,) = visit(adjudicator="cy")
@@ -87,6 +88,7 @@ def test_a_decision_against_raters_who_now_agree_is_flagged(bench, visit):
     assert stored(bench.root / "gold/adjudicated.csv") == []
 
 
+@pytest.mark.slow
 def test_an_old_copy_never_reverts_a_correction_in_silence(bench, unlabelled, visit, serve):
     unlabelled(5)
     (ann,) = visit("ann")
@@ -107,6 +109,7 @@ def test_an_old_copy_never_reverts_a_correction_in_silence(bench, unlabelled, vi
     assert "1 label that ann had corrected" in told[0] and not told[1]
 
 
+@pytest.mark.slow
 def test_a_correction_on_another_server_is_no_old_copy(bench, unlabelled, visit):
     unlabelled(2)
     (one,), (two,) = visit("ann"), visit("ann")
@@ -117,6 +120,7 @@ def test_a_correction_on_another_server_is_no_old_copy(bench, unlabelled, visit)
     assert [row[1] for row in stored(bench.labels)] == ["no"]
 
 
+@pytest.mark.slow
 def test_the_question_is_in_the_prompts_words_with_its_place(bench, unlabelled, visit):
     unlabelled(1)
     tasks = {
@@ -134,6 +138,7 @@ def test_the_question_is_in_the_prompts_words_with_its_place(bench, unlabelled, 
     assert asked == [(question, step, 3) for step, question in enumerate(questions, 1)]
 
 
+@pytest.mark.slow
 def test_a_link_opens_as_people_paste_it(unlabelled, visit):
     unlabelled(1)
     (ann,) = visit("ann")
@@ -141,7 +146,7 @@ def test_a_link_opens_as_people_paste_it(unlabelled, visit):
         assert ann.client.get(f"/{ann.token}{ending}").headers["Location"] == ann.base
 
 
-@pytest.mark.parametrize("export", [[], ["--export"]])
+@pytest.mark.parametrize("export", [[], pytest.param(["--export"], marks=pytest.mark.slow)])
 def test_the_template_is_no_rubric(bench, tmp_path, export):
     bench.run("init", "tone", code=0)
     (tmp_path / "pool.csv").write_text("id,input,output\n1,a,b\n2,c,d\n")

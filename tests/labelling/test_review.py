@@ -62,6 +62,7 @@ def test_it_walks_clusters_with_agreements_mixed_in_and_no_holdout(lenient, serv
     assert not [id_ for id_ in lenient.side("holdout") if id_[1:] in expert.seen]
 
 
+@pytest.mark.slow
 def test_a_held_out_item_cannot_be_opened_by_name(lenient, visit, serve):
     (rater,) = visit("c", overlap="all")
     while rater.id not in lenient.side("holdout"):
@@ -73,6 +74,7 @@ def test_a_held_out_item_cannot_be_opened_by_name(lenient, visit, serve):
     assert rater.client.post(f"/{rater.token}/review/show", {}).status_code == 403
 
 
+@pytest.mark.slow
 def test_a_correction_is_counted_toward_the_judge_and_can_be_taken_back(lenient, serve):
     expert, decisions = Expert(serve("--review")), lenient.root / "gold/adjudicated.csv"
     id_, here, labels = expert.id, expert.here, lenient.labels.read_bytes()
@@ -95,7 +97,11 @@ def test_a_correction_is_counted_toward_the_judge_and_can_be_taken_back(lenient,
 
 
 @pytest.mark.parametrize(
-    ("flags", "causes"), [([], ["model", "rubric"]), (["--cause", "1=examples"], ["examples"])]
+    ("flags", "causes"),
+    [
+        ([], ["model", "rubric"]),
+        pytest.param(["--cause", "1=examples"], ["examples"], marks=pytest.mark.slow),
+    ],
 )
 def test_the_answers_become_the_causes_unless_overruled(lenient, serve, flags, causes):
     assert [c["cause"] for c in lenient.json("attribute", "--show")["clusters"]] == ["role"]

@@ -70,11 +70,12 @@ def default_expert(root: Path) -> str:
         raise InputError("say who reviews: add --adjudicator NAME.") from None
 
 
-def count_to_review(session: LabellingSession) -> int:
+def review_summary(session: LabellingSession) -> dict[str, object]:
+    """What `label --review` prints in place of what `label` would."""
     found = review_cases(session.root, session.names, session.folder.sample)
     if not found.cases:
         raise Refused(f"there is nothing to review. {' '.join(found.advice)}")
-    return len(found.cases)
+    return {"to_review": len(found.cases), "next": found.next}
 
 
 class Reviewer:

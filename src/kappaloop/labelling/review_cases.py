@@ -38,6 +38,8 @@ class Case:
 class Cases:
     cases: dict[Question, Case] = field(default_factory=dict)
     advice: list[str] = field(default_factory=list)
+    next: str = ""
+    """The command to run once the first dimension that has cases is reviewed."""
 
 
 def review_cases(root: Path, names: Sequence[str], sample: str) -> Cases:
@@ -49,7 +51,9 @@ def review_cases(root: Path, names: Sequence[str], sample: str) -> Cases:
             found = evidence(view)
             own = _cases(view, found, sample) if found else []
             result.cases |= {Question(case.subject.id, name): case for case in own}
-            result.advice += _advice(view, found, sample, bool(own))
+            command = hint(view, thorough=False)[1]
+            result.advice += _advice(name, found, sample, bool(own), command)
+            result.next = result.next or (command if own else "")
     result.advice = list(dict.fromkeys(result.advice))
     return result
 
@@ -81,8 +85,8 @@ def _cases(view: DimensionView, found: Evidence, sample: str) -> list[Case]:
     return cases
 
 
-def _advice(view: DimensionView, found: Evidence | None, sample: str, any_: bool) -> list[str]:
-    name, next_ = view.name, f"Next: `{hint(view, thorough=False)[1]}`."
+def _advice(name: str, found: Evidence | None, sample: str, any_: bool, command: str) -> list[str]:
+    next_ = f"Next: `{command}`."
     if found is None or not found.judged:
         return [f"The judge for {name} has not been measured on items that may be shown.", next_]
     wrong = [row for row in found.judged if row.verdict != row.gold]

@@ -16,7 +16,7 @@ from kappaloop.labelling.labelling_session import LabellingSession
 from kappaloop.labelling.links import token
 from kappaloop.labelling.look_session import LookSession
 from kappaloop.labelling.results import Share, describe
-from kappaloop.labelling.review import count_to_review
+from kappaloop.labelling.review import review_summary
 from kappaloop.web.access import ADJUDICATOR, RATER, Person, address, is_loopback
 from kappaloop.web.app import create_app
 
@@ -60,7 +60,7 @@ class Server:
         """With `review`, the adjudicator's link opens the review page."""
         self._session, self._stopping = session, threading.Event()
         people = people_at(session, adjudicator)
-        to_review = count_to_review(session) if review else None
+        summary = review_summary(session) if review else {}
         listener, found = _listen(host, port), address(host)
         name = socket.gethostname() if not host or (found and found.is_unspecified) else host
         if warning := exposure(host):
@@ -89,7 +89,7 @@ class Server:
             )
             for person in people
         ]
-        self.result = describe(session, shares, []).model_copy(update={"to_review": to_review})
+        self.result = describe(session, shares, []).model_copy(update=summary)
 
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():

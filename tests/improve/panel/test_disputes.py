@@ -152,6 +152,7 @@ def test_the_adjudicator_resolves_over_http_and_a_rater_cannot(disputed, serve):
     disputed.run("audit", "verify", code=0)
 
 
+@pytest.mark.slow
 def test_disputes_that_no_rule_can_resolve_are_still_counted(serve, recorded):  # noqa: F811
     recorded.run("calibrate", code=0)
     server = serve("--adjudicator", "lead")

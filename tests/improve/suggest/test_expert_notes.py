@@ -3,10 +3,12 @@
 import re
 from urllib.parse import urlsplit
 
+import pytest
 from label_server import Client, Servers
 from support_desk import is_draft
 
 
+@pytest.mark.slow
 def test_the_author_reads_the_notes_on_its_own_half_alone(due, server, tmp_path):
     (page := Servers(due.root, tmp_path))("--review")
     try:
