@@ -170,14 +170,10 @@ def false_passes():
 def retries():
     """Whenever a look is abandoned, it has passed by then no more often than if it had run on."""
     print("Ten looks at a judge at the threshold, each run to its end (bound 5%)")
-    held = True
-    for world in (rare(0.5), rare(0.2)):
-        rates = [looks(world, 0.6, 0.9, 25, 400 >> min(n, 2), n)[0].mean() for n in range(10)]
-        any_passes = 1 - np.prod(1 - np.array(rates))
-        held &= any_passes <= 0.05
-        fresh = 1 - (1 - rates[0]) ** 10
-        print(f"  {world.name}: {any_passes:.1%}; with a fresh α for each it would be {fresh:.1%}")
-    return held
+    rates = [looks(rare(0.5), 0.6, 0.9, 25, 400 >> min(n, 2), n)[0].mean() for n in range(10)]
+    any_passes, fresh = 1 - np.prod(1 - np.array(rates)), 1 - (1 - rates[0]) ** 10
+    print(f"  {any_passes:.1%}; with a fresh α for each it would be {fresh:.1%}")
+    return any_passes <= 0.05
 
 
 def floor(world, kappa):

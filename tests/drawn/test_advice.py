@@ -44,6 +44,7 @@ def test_a_monthly_sample_by_verdict_can_be_drawn_and_monitored(ready):
     assert not any("weights" in waiver for waiver in found["waivers"])
 
 
+@slow
 def test_judge_warns_of_items_that_are_unlike_the_pool(fresh, fake_judge):
     def answer(asked):
         number = int(asked.id[-5:-1])
@@ -66,6 +67,7 @@ def test_judge_warns_of_items_that_are_unlike_the_pool(fresh, fake_judge):
     assert "their lengths" in notes("longer", **surer_half)
 
 
+@slow
 def test_the_report_draws_the_evidence_of_counted_labels_alone(opened):
     def report():
         opened.run("audit", "report", code=0)

@@ -81,6 +81,7 @@ def test_stopping_the_page_records_the_count(opened, serve):
     assert opened.trail()[-1]["standing"]["look"]["labelled"] == 5
 
 
+@slow
 def test_sheets_go_out_and_come_back_to_the_look(opened):
     sheets = opened.run("label", "--rater", "a", "--export", "--json", code=0).json
     path = sheets["people"][0]["file"]

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from copy import copy
 
 import pytest
 from workbench import read_csv, write_csv
@@ -101,6 +102,7 @@ def test_a_dry_run_gives_the_cost_and_tells_nothing(opened, tmp_path):
     assert opened.look["status"] == "open"
 
 
+@slow
 def test_a_live_judge_is_asked_once_for_the_pool(fresh, fake_judge):
     fake_judge.answer = lambda asked: (
         fresh.said.get(asked.id) or ["no", "yes"][int(asked.id[-2]) % 2]
@@ -134,6 +136,7 @@ def test_a_kill_after_the_record_never_draws_anew(opened, lost):
     assert opened.items(opened.folder) == drawn
 
 
+@slow
 def test_each_look_that_does_not_pass_halves_the_next_one_s_chance_to_err(opened):
     first = set(opened.drawn())
     assert opened.draw["alpha"] == 0.025
@@ -229,3 +232,24 @@ def test_a_pool_reads_alike_as_csv_and_in_any_order(ready):
         twin.run("confirm", "--pool", name, "--verdicts", "pool.csv", code=1)
         found.append(twin.draw["pool"] | {"path": ""})
     assert found[0] == found[1]
+
+
+@slow
+def test_challengers_share_the_count_even_while_their_looks_are_open(opened):
+    judge = opened.config.read_text().partition("[judge]")[2].replace("simulated-1", "simulated-2")
+    (opened.root / "configs/quality@rival.toml").write_text(f"[judge]{judge}")
+    rival = copy(opened)
+    rival.name = "quality@rival"
+    opened.run("calibrate", rival.name, "--same-verdicts", code=0)
+    opened.run(*opened.pool(name="second"), rival.name, code=1)
+    assert rival.draw["alpha"] == 0.0125
+    sheets = opened.run("label", rival.name, "--rater", "a", "--export", "--json", code=0).json
+    assert (sheets["folder"], sheets["people"][0]["to_label"]) == (rival.folder, 50)
+    labels = [{"id": id_, "rater": "a", "label": rival.truth[id_]} for id_ in rival.drawn()]
+    write_csv(opened.root / "returned.csv", labels)
+    opened.run("import", opened.root / "returned.csv", code=0)
+    assert rival.json("confirm", rival.name, code=0)["state"] == "frozen"
+    opened.run("confirm", "quality", "--abandon", code=0)
+    opened.run("promote", rival.name, "--why", "it has passed", code=0)
+    assert opened.json("check", code=0)["certificate"]["pool"]["path"] == "second.jsonl"
+    assert opened.verified()

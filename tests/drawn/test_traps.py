@@ -51,6 +51,7 @@ def test_recall_is_weighted_and_waits_for_20_groups(fresh):
     assert fresh.verified()
 
 
+@slow
 def test_a_look_waits_for_a_small_slice_and_fails_on_it(fresh):
     fresh.calibrated(1, fields={"kind": "usual"}, slices=["kind"], gate__slice_threshold=0.6)
     kind = {"fields": lambda n: {"kind": "odd" if n % 20 < 3 else "usual"}}
@@ -73,6 +74,7 @@ def grouped(fresh):
     return fresh
 
 
+@slow
 def test_heavy_groups_cap_the_draw(grouped):
     heavy = {"fields": lambda n: {"user": n % 25 if n % 2 else f"alone{n}"}}
     assert "share a group" in refusal(grouped, size=1000, **heavy)
@@ -105,6 +107,7 @@ def test_unanswered_items_cost_the_most(ready):
     assert ready.finish()["look"]["status"] == "failed"
 
 
+@slow
 def test_what_a_drawn_look_cannot_use_is_refused(ready):
     command = ready.pool()
     assert "--verdicts FILE" in ready.run(*command[:3], code=2).text

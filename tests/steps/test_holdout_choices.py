@@ -37,7 +37,7 @@ def test_small_gold_is_told_its_choices_before_and_after_the_split(bench):
     assert bench.side("calibration") == ids and "opened the holdout" in bench.trail()[-2]["summary"]
     found = bench.json("recalibrate", code=0)
     assert found["measurement"]["n"] == 66 and "no effect" not in found["advice"]
-    assert found["next"] == "kappaloop confirm quality --pool FILE"
+    assert found["next"] == "kappaloop confirm quality --pool FILE --verdicts VERDICTS"
     bench.run("audit", "verify", code=0)
 
 
@@ -49,7 +49,10 @@ def test_a_share_of_0_overrides_the_split_fields(bench):
     bench.run("split", code=0)
     assert bench.side("calibration") == ids
     assert "--pool FILE" in bench.run("confirm", code=2).err
-    assert bench.json("plan", code=0)["next"] == "kappaloop confirm quality --pool FILE"
+    assert (
+        bench.json("plan", code=0)["next"]
+        == "kappaloop confirm quality --pool FILE --verdicts VERDICTS"
+    )
     bench.run("audit", "verify", code=0)
 
 

@@ -12,6 +12,7 @@ from kappaloop.labelling.label_file import Question
 from kappaloop.labelling.labelling_session import Costly, LabellingSession, Stale
 from kappaloop.labelling.open_look import OpenLook
 from kappaloop.labelling.rating import RaterQueue, Screen
+from kappaloop.loop.names import dimension_of
 from kappaloop.session.workspace_files import WorkspaceFiles
 
 _AWAY_SECONDS = 120
@@ -52,7 +53,7 @@ class LookSession(LabellingSession):
         self.look, self.ended = look, threading.Event()
         self.queues: list[LookQueue] = []
         self._told_of_tie = False
-        super().__init__(look.root, [look.name], raters, look.folder, overlap, tell)
+        super().__init__(look.root, [dimension_of(look.name)], raters, look.folder, overlap, tell)
         self.keep_up(more=not (self.unlabelled or any(self.open.values())))
 
     def keep_up(self, *, more: bool = False, last: bool = False) -> bool:
@@ -92,7 +93,7 @@ class LookSession(LabellingSession):
 
     def _tally(self) -> None:
         drawn = () if self.ended.is_set() else self.look.drawn
-        questions = [Question(id_, self.look.name) for id_ in drawn]
+        questions = [Question(id_, self.names[0]) for id_ in drawn]
         settled = self.look.counted | {q.id for q in questions if not self.folder.asks(q)}
         self.assignment = assign_in_order(questions, self.raters, self._overlap, settled)
         super()._tally()

@@ -1,6 +1,6 @@
 """Keep an open drawn look going while it is labelled: count, draw more, and see it end."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from kappaloop import steps
 from kappaloop.errors import InputError
@@ -13,7 +13,14 @@ from kappaloop.loop.wording import listing
 from kappaloop.record.store import Record
 from kappaloop.session.demotions import heed
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.drawn import counted_rows, given_up, is_handed_out, open_look, tally_of
+from kappaloop.session.drawn import (
+    counted_rows,
+    given_up,
+    is_handed_out,
+    open_look,
+    open_looks,
+    tally_of,
+)
 from kappaloop.session.step import Step, writing
 from kappaloop.session.workspace_files import WorkspaceFiles
 
@@ -34,14 +41,17 @@ class OpenLook:
     def among(
         cls, workspace: WorkspaceFiles, names: Sequence[str], folder: str | None
     ) -> "OpenLook | None":
-        views = (DimensionView(workspace, name) for name in workspace.select(names))
-        found = [
-            (view, look)
-            for view in views
-            if (look := open_look(view.standing))
-            and folder in (None, look.folder)
-            and view.due == "confirm"
-        ]
+        """That of the named judges or, failing that, of their challengers."""
+
+        def served(names: Iterable[str]) -> list[tuple[DimensionView, DrawnLook]]:
+            return [
+                (view, look)
+                for view, look in open_looks(workspace, names)
+                if folder in (None, look.folder) and view.due == "confirm"
+            ]
+
+        chosen = workspace.select(names)
+        found = served(chosen) or served(c for n in chosen for c in workspace.challengers_of(n))
         if len(found) > 1:
             raise InputError(
                 f"{listing(view.name for view, _ in found)} each have an open look, with items of "

@@ -56,7 +56,10 @@ def without_images() -> Permission:
 
 
 def holdout_opened(standing: Standing, measured: Sequence[Row], sides: Sides) -> bool:
-    """Whether items that the standing rests on as held out have since been opened to view."""
+    """Whether items that the standing rests on as held out have since been opened to view.
+
+    Drawn items were answered before anyone saw them, and no other judge is measured on them.
+    """
     return standing.state in WATCHED and any(
-        sides.side.get(row.id) == CALIBRATION for row in on(HOLDOUT, measured)
+        sides.side.get(row.id) == CALIBRATION for row in on(HOLDOUT, measured) if not row.sample
     )

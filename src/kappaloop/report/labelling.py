@@ -72,6 +72,8 @@ def _is_drawn_cheaper(plan: "Plan") -> bool:
     """At the same chance, and with the calibration that a drawn look needs too."""
     if not (plan.drawn and plan.options) or plan.drawn.chance < plan.chance:
         return False
+    if "--pool" in plan.next:  # Nothing is held out.
+        return True
     tuning = max(CALIBRATION_GROUPS - (plan.have.gold - plan.have.holdout if plan.have else 0), 0)
     return plan.drawn.at_most + tuning < plan.options[0].missing.items
 

@@ -10,7 +10,7 @@ from kappaloop.record.entry import Entry
 from kappaloop.record.events import FilesImported, Filled, Sampled
 from kappaloop.record.store import Record
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.workspace.gold import GOLD, Labels, row_of
+from kappaloop.workspace.gold import SAMPLES, Labels, row_of
 from kappaloop.workspace.items import Item
 
 
@@ -42,8 +42,9 @@ def fillings(view: DimensionView) -> dict[str, list[Entry]]:
     """By sample folder, oldest first: this dimension's entries, and those under a former name."""
     found: dict[str, list[Entry]] = {}
     for entry in sorted(_entries(view.workspace.record, view), key=lambda entry: entry.at):
-        for folder in entry.event(Filled).items.keys() - {GOLD}:
-            found.setdefault(folder, []).append(entry)
+        for folder in entry.event(Filled).items:
+            if folder.startswith(SAMPLES):
+                found.setdefault(folder, []).append(entry)
     return found
 
 

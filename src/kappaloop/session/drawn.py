@@ -7,7 +7,7 @@ from shlex import quote
 from typing import Any
 
 from kappaloop import loop
-from kappaloop.errors import InputError
+from kappaloop.errors import BrokenRecord, InputError
 from kappaloop.loop.drawn.model import Draw, DrawnLook
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.rows import CALIBRATION, Row
@@ -16,13 +16,22 @@ from kappaloop.loop.wording import count
 from kappaloop.record.objects import Objects
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.results import LookStatus
+from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.dimension import Setup
+from kappaloop.workspace.gold import GOLD
 from kappaloop.workspace.items import Item
 from kappaloop.workspace.look_folder import UNDRAWN, LookFolder
 
 
 def open_look(standing: Standing) -> DrawnLook | None:
     return standing.look if standing.look and standing.look.status == "open" else None
+
+
+def open_looks(
+    workspace: WorkspaceFiles, names: Iterable[str]
+) -> list[tuple[DimensionView, DrawnLook]]:
+    views = (DimensionView(workspace, name) for name in names)
+    return [(view, look) for view in views if (look := open_look(view.standing))]
 
 
 def draw_of(objects: Objects, look: DrawnLook) -> Draw:
@@ -58,9 +67,19 @@ def replaced(view: DimensionView, new: DrawnLook | None) -> dict[str, Any]:
     old = view.standing.look
     if not (old and old.hidden) or (new and new.hidden):
         return {"look": new}
-    for id_ in draw_of(view.objects, old).order[: old.drawn]:
+    ids = set(_drawn_ids(view.objects, old))
+    for trail in view.workspace.record.trails():
+        with suppress(BrokenRecord):  # It is reported when that dimension is read.
+            theirs = trail.standing.look
+            if theirs and theirs.hidden and theirs.draw != old.draw:
+                ids.difference_update(_drawn_ids(view.objects, theirs))
+    for id_ in ids:
         view.sides.put(id_, CALIBRATION)
     return {"look": new, "sides": view.objects.put_sides(view.sides)}
+
+
+def _drawn_ids(objects: Objects, look: DrawnLook) -> list[str]:
+    return draw_of(objects, look).order[: look.drawn]
 
 
 def given_up(ids: Iterable[str], items: Mapping[str, Item]) -> set[str]:
@@ -92,7 +111,7 @@ def look_status(view: DimensionView, look: DrawnLook) -> LookStatus:
 
 def _progress(view: DimensionView, look: DrawnLook) -> tuple[int, int, int]:
     folder = LookFolder(view.dimension, look.folder)
-    gold, drawn = folder.gold(), draw_of(view.objects, look).order[: look.drawn]
+    gold, drawn = folder.gold(), _drawn_ids(view.objects, look)
     gone = given_up(drawn, folder.items(UNDRAWN) | gold.items) if folder.is_filled else set()
     settled, tied = ({r.id for r in gold.rows if (r.gold is None) == tie} for tie in (False, True))
     waits = [
@@ -101,6 +120,11 @@ def _progress(view: DimensionView, look: DrawnLook) -> tuple[int, int, int]:
         if id_ in tied or (place >= look.labelled and id_ not in gone and id_ not in settled)
     ]
     return max(min(waits, default=look.drawn), look.labelled), len(waits), len(tied)
+
+
+def pool_command(view: DimensionView) -> str:
+    recorded = " --verdicts VERDICTS" * bool(view.judge.files(GOLD))
+    return f"kappaloop confirm {quote(view.name)} --pool FILE{recorded}"
 
 
 def look_hint(view: DimensionView, look: DrawnLook) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from kappaloop.loop.drawn.opening import expected_look, is_drawable, terms_of
 from kappaloop.loop.policy import FAIR_CHANCE
 from kappaloop.loop.rows import CALIBRATION, on
 from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.drawn import pool_command
 from kappaloop.session.results import LookCost
 from kappaloop.stats.look_plan import Terms
 from kappaloop.workspace.dimension import Setup
@@ -34,9 +35,7 @@ def drawn_cost(view: DimensionView) -> LookCost | None:
 
 def drawn_offer(view: DimensionView, cost: LookCost | None) -> str:
     takes = f", which is likely to need {cost.likely:,} labels" if cost else ""
-    return (
-        f"a drawn look on production's items{takes}: `kappaloop confirm {view.name} --pool FILE`."
-    )
+    return f"a drawn look on production's items{takes}: `{pool_command(view)}`."
 
 
 def with_drawn_offer(view: DimensionView, other_way: str, labels: int | None) -> str:

@@ -23,7 +23,7 @@ from kappaloop.session.cautions import (
     spending_edit,
 )
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.drawn import look_hint, open_look
+from kappaloop.session.drawn import look_hint, open_look, pool_command
 from kappaloop.session.next_split import as_dealt
 from kappaloop.session.rounds import round_hint
 from kappaloop.session.samples import (
@@ -93,7 +93,7 @@ def _instead_of_look(view: DimensionView) -> tuple[str, str] | None:
         return None
     name, (short, advice) = view.name, found
     if short.hopeless and not (short.groups and short.items):
-        return advice, f"kappaloop confirm {name} --pool FILE"
+        return advice, pool_command(view)
     if not short.worth_labelling:
         return f"{advice} {how_to_improve(name)}", f"kappaloop attribute {name} --show"
     if view.workspace.gold(name).unlabelled:

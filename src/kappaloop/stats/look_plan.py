@@ -15,6 +15,8 @@ JUDGED = 5_000
 _PLANNED = np.array([0.3, 0.5])
 """A pool must last for a judge of calibration's κ, kept within these parts of the way from the
 threshold to 1, since tuning flatters it. The chances are those that suit the second."""
+_MEDIAN = 0.62
+"""The median number of labels, as a part of the number within which four looks in five end."""
 _WORTH = 1.08
 """Drawing a scarce verdict less often may cost this many times the labels."""
 _SPARE = 1.25
@@ -87,7 +89,11 @@ class LookPlan:
 
     @property
     def suffices(self) -> bool:
-        return round(self.lasts) >= min(self.needed, self.terms.most)
+        """Each verdict's items must last for four looks in five, and the groups' cap for half."""
+        needed, chances = min(self.needed, self.terms.most), self.strata.chances
+        items = (self.supply.items[chances > 0] / chances[chances > 0]).min()
+        capped = max(_MEDIAN * needed, self.terms.fewest)
+        return bool(round(items) >= needed and round(self.lasts) >= capped)
 
     def growth_needed(self) -> float | None:
         """How many times as large a pool like this one would have to be. None if none would do."""

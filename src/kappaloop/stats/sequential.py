@@ -24,7 +24,7 @@ _HOPE = 1.5
 """Standard deviations of luck that a pass may still need, near the last label."""
 _GRID = 100
 _IMAGINED = 30
-_RUNS, _SEED = 300, 2023
+_RUNS, _SEED, _STRIDE = 300, 2023, 64
 
 
 class Stop(NamedTuple):
@@ -163,15 +163,17 @@ class SequentialTest:
         """How a look that has counted `cells` would go on, for a judge of this κ. Seeded."""
         seen = np.zeros(0, np.int64) if cells is None else cells
         chances, rng = self.cell_chances(kappa), RandomState(_SEED)
-        labels, shown = [], []
-        runs = max(1, 100_000 // self.limit)  # At a time, to keep memory small.
-        for _ in range(0, _RUNS, runs):
-            more = rng.choice(len(chances), (runs, self.limit - len(seen)), p=chances)
-            stop = self.stop(np.hstack([np.tile(seen, (runs, 1)), more]), ready, len(seen))
-            labels.append(stop.labels)
-            shown.append(stop.shown & (stop.labels >= ready))
-        likely, at_most = np.quantile(np.concatenate(labels), [0.5, 0.8], method="higher")
-        return Forecast(round(float(np.mean(shown)), 3), int(likely), int(at_most))
+        looks = np.tile(seen, (_RUNS, 1))
+        labels, passed = list[int](), 0
+        while len(looks):  # Most looks end early, so only those that go on get more labels.
+            more = min(max(looks.shape[1], _STRIDE), self.limit - looks.shape[1])
+            looks = np.hstack([looks, rng.choice(len(chances), (len(looks), more), p=chances)])
+            stop = self.stop(looks, ready, len(seen))
+            labels += stop.labels[stop.ended].tolist()
+            passed += int((stop.ended & stop.shown & (stop.labels >= ready)).sum())
+            looks = looks[~stop.ended]
+        likely, at_most = np.quantile(labels, [0.5, 0.8], method="higher")
+        return Forecast(round(passed / _RUNS, 3), int(likely), int(at_most))
 
 
 def moments(logs: Floats, chances: Floats) -> tuple[Floats, Floats]:

@@ -5,12 +5,13 @@ Items whose turn has not come wait in undrawn.jsonl, so the look does not depend
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kappaloop.errors import InputError
 from kappaloop.files.text import read_text
 from kappaloop.files.writing import codec_without_mark, csv_text, encoded, write_atomic
+from kappaloop.loop.names import dimension_of
 from kappaloop.workspace.dimension import Dimension
 from kappaloop.workspace.gold import ITEMS, Gold, read_gold
 from kappaloop.workspace.items import Item, read_items
@@ -40,7 +41,9 @@ class LookFolder:
         return read_items(path, self.dimension.config.encoding) if path.exists() else {}
 
     def gold(self) -> Gold:
-        return read_gold(self.path, self.dimension, self.items(), self.path.name)
+        """Labels name the dimension, though the look may be a challenger's."""
+        dimension = replace(self.dimension, name=dimension_of(self.dimension.name))
+        return read_gold(self.path, dimension, self.items(), self.path.name)
 
     def fill(self, items: Iterable[Item]) -> None:
         self._write(UNDRAWN, self._lines(items))

@@ -52,7 +52,7 @@ class Plan:
     def __init__(self, root: Path, request: Request, found: Imported) -> None:
         self.edits, self.request, self.found = Edits(root), request, found
         names = dimension_names(root)
-        workspace = WorkspaceFiles(root) if names else None
+        self.workspace = workspace = WorkspaceFiles(root) if names else None
         self.views = {name: DimensionView(workspace, name) for name in names} if workspace else {}
         self.configs = {name: view.dimension.config for name, view in self.views.items()}
         self.encoding = next((config.encoding for config in self.configs.values()), "utf-8-sig")
@@ -61,7 +61,7 @@ class Plan:
 
     def make(self, batches: dict[str, Batch]) -> "Plan":
         for given in list(batches):
-            folder, batch = routed(self.views.values(), given, batches.pop(given))
+            folder, batch = routed(self.workspace, given, batches.pop(given))
             batches[folder] = batch
             self._folder(folder, batch)
         if not self.configs:
