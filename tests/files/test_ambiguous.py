@@ -300,6 +300,7 @@ def test_a_workbook_that_unpacks_to_a_huge_size_is_refused():
 
 
 @needs_shared
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "expected"),
     [

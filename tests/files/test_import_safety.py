@@ -35,7 +35,11 @@ def killed_at(ending, *arguments):
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize(
     ("ending", "stands"),
-    [("labels.csv", False), ("quality.trail.jsonl", False), ("quality.lock.json", True)],
+    [
+        ("labels.csv", False),
+        pytest.param("quality.trail.jsonl", False, marks=pytest.mark.slow),
+        pytest.param("quality.lock.json", True, marks=pytest.mark.slow),
+    ],
 )
 def test_a_killed_import_leaves_all_or_none(save, ending, stands):
     bench = Bench("workspace")
@@ -49,6 +53,7 @@ def test_a_killed_import_leaves_all_or_none(save, ending, stands):
     assert len(bench.trail()) == 1
 
 
+@pytest.mark.slow
 def test_an_export_of_disagreements_changes_only_what_was_edited(bench):
     ids = bench.add(40, wrong=4, split="calibration", text=["a list", "of two"])
     for id_ in ids:
