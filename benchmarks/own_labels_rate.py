@@ -1,7 +1,8 @@
 """The pass rate on labels from the judged items themselves, beside `cje-eval`'s.
 
 Exits 1 if its 95% interval covers the truth under 93% of the time, or if, on a random sample, it
-is over 1.05 times as wide as the peer's. The second table is of labels from an earlier period.
+is over 1.05 times as wide as a peer's interval that covers it so often. The second table is of
+labels from an earlier period.
 """
 
 import logging
@@ -72,7 +73,7 @@ def same_items(rng):
             covered, width = summary(theirs, truth)
             ratio = summary(ours[:PEER_RUNS], truth)[1] / width
             line += f"{covered:19.0%}{width:7.1f}{ratio:7.2f}"
-            held &= ratio <= WIDTH
+            held &= ratio <= WIDTH or covered < COVERAGE
         print(line, flush=True)
     return held
 
