@@ -13,12 +13,14 @@ from kappaloop.loop.policy import CALIBRATION_GROUPS, Policy
 from kappaloop.session.results import LookCost
 from kappaloop.stats.agreement import Floats, rescale
 from kappaloop.stats.pairs import Pairs
-from kappaloop.stats.plan import Design, apportion, random_design, stratified_design
+from kappaloop.stats.plan import Design, apportion, chance_to_hold, random_design, stratified_design
 from kappaloop.stats.power import HOLDS, Population, groups_needed, monthly_bar, sample_size
 from kappaloop.stats.units import Units
 
 _WORTH_IT = 0.9
 """Sampling by verdict takes a run of the judge over the pool, so it must save a tenth."""
+_LUCK = 0.005
+"""Two standard errors of a simulated chance."""
 _ASSUMED_ITEMS = 100
 """The calibration that an assumed judge is taken to have had."""
 
@@ -161,13 +163,18 @@ def _need(policy: Policy, items: int, mix: Floats) -> Need:
 
 def monthly_by_verdict(policy: Policy, table: Floats) -> ByVerdict | None:
     """A monthly sample that holds as often as the random one, where it is a tenth smaller."""
-    bar, production = bar_of(policy), rescale(table, policy.mix)
-    bar = monthly_bar(bar.w, bar.threshold, bar.mix)
-    plain, found = (how(production, bar, HOLDS) for how in (random_design, stratified_design))
-    if not (plain and found and found.share and found.labels <= _WORTH_IT * plain.labels):
+    if policy.mix:
+        return None  # A sample is then rescaled by its gold labels, whatever its weights.
+    bar = monthly_bar(bar_of(policy).w, policy.gate.threshold, None)
+    plain, found = (how(table, bar, HOLDS) for how in (random_design, stratified_design))
+    if not (plain and found and found.share and found.flagged is not None):
         return None
-    label = policy.labels[found.flagged or 0]
-    return ByVerdict(items=found.labels, oversample=label, share=found.share)
+    step = math.ceil(found.labels / 40)
+    for items in range(found.labels, math.floor(_WORTH_IT * plain.labels) + 1, step):
+        if chance_to_hold(table, bar, found.flagged, found.share, items) >= HOLDS + _LUCK:
+            label = policy.labels[found.flagged]
+            return ByVerdict(items=items, oversample=label, share=found.share)
+    return None
 
 
 def drawn_look(policy: Policy, table: Floats, kappa: float | None) -> LookCost | None:

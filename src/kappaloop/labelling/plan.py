@@ -240,7 +240,10 @@ def _certified(view: DimensionView, found: Plan, have: Have, table: Floats) -> P
     name = "NAME" if (view.workspace.root / SAMPLES / month).exists() else month
     policy, measured = view.dimension.config, view.standing.measured
     holdout = on(HOLDOUT, view.objects.rows(measured.rows)) if measured else []
-    by_verdict = _by_verdict(policy, to_pairs(policy, holdout).table(), view.name, name)
+    tested = to_pairs(policy, holdout).table()
+    by_verdict = _by_verdict(policy, tested, view.name, name)
+    if view.certificate and view.certificate.pool:  # Production is like the pool, not like gold.
+        table = tested
     return found.model_copy(
         update={
             "certified": True,

@@ -11,6 +11,7 @@ from kappaloop.stats.forecast import Bar
 from kappaloop.stats.power import Population
 
 SHARES = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
+_RUNS = 10_000
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,22 @@ def stratified_design(
             fewest = labels
             best = Design(labels, apportion(labels, drawn.share.sum(axis=1)), flagged, share)
     return best
+
+
+def chance_to_hold(table: ArrayLike, bar: Bar, flagged: int, share: float, labels: int) -> float:
+    """That a sample's weighted κ reaches the threshold, with `share` of it on one verdict. Seeded.
+
+    In so small a sample one heavy error can decide, which no approximation follows.
+    """
+    shares, rng = _shares(table), np.random.RandomState(0)
+    tables, drawn = np.zeros((_RUNS, *shares.shape)), round(labels * share)
+    is_flagged = np.arange(len(shares)) == flagged
+    for columns, items in ((is_flagged, drawn), (~is_flagged, labels - drawn)):
+        part = shares * columns
+        counts = rng.multinomial(items, part.ravel() / part.sum(), _RUNS)
+        tables += counts.reshape(tables.shape) * part.sum() / items
+    by_chance = np.einsum("ri,ij,rj->r", tables.sum(axis=2), bar.w, tables.sum(axis=1))
+    return float(np.mean((tables * bar.w).sum(axis=(1, 2)) <= (1 - bar.threshold) * by_chance))
 
 
 def _shares(table: ArrayLike) -> Floats:
