@@ -43,16 +43,16 @@ CLIPPED = """() => {
     }
     return found.map(text => text.slice(0, 60));
 }"""
-# The words of these labels that a line ends in the middle of.
-BROKEN = """labels => {
+# Words of an ordinary length that a line ends in the middle of.
+BROKEN = """() => {
     const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
-    const words = new RegExp(labels.flatMap(label => label.split("_")).join("|"), "g");
+    const words = /(?<![a-z0-9])[a-z]{2,14}(?![a-z0-9])_?/gi;
     const found = [], range = document.createRange();
     while (walker.nextNode()) {
         for (const word of walker.currentNode.data.matchAll(words)) {
             range.setStart(walker.currentNode, word.index);
             range.setEnd(walker.currentNode, word.index + word[0].length);
-            if (range.getClientRects().length > 1) found.push(walker.currentNode.data);
+            if (range.getClientRects().length > 1) found.push(word[0]);
         }
     }
     return found;
@@ -118,11 +118,12 @@ def test_long_labels_are_whole_on_a_phone_and_on_paper(page, eventful):  # noqa:
     assert page.locator(".overview").bounding_box()["height"] < 400
     for link in page.locator("nav a").all():
         assert page.inner_text(link.get_attribute("href")).startswith(link.inner_text())
-    for media, size in (("screen", {"width": 320, "height": 640}), ("print", A4)):
+    phone, tablet = ({"width": width, "height": 640} for width in (320, 760))
+    for media, size in (("screen", phone), ("screen", tablet), ("print", A4)):
         page.emulate_media(media=media)
         page.set_viewport_size(size)
-        assert page.evaluate(OVERFLOWING) == page.evaluate(CLIPPED) == [], media
-        assert page.evaluate(BROKEN, labels) == [], media
+        assert page.evaluate(OVERFLOWING) == page.evaluate(CLIPPED) == [], size
+        assert page.evaluate(BROKEN) == [], size
         assert all(label in page.locator(".matrix").first.inner_text() for label in labels)
         assert not re.search(r"\w…", page.inner_text("body"))
     name = page.evaluate("getComputedStyle(document.querySelector('.dimension')).page")

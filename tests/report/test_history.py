@@ -22,7 +22,7 @@ def test_a_row_says_since_when_which_version_on_what_evidence_and_with_which_wai
         assert expected in row
     monitored.edit_prompt()
     page = source(monitored)
-    assert "May not gate since a date that is not on record" in top(page)
+    assert "May not gate since an edit of unknown date" in top(page)
     assert "Today it may not gate: changed since its freeze: rubric." in words(page)
 
 

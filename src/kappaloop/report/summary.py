@@ -20,7 +20,7 @@ def since(section: Section) -> str:
         return ""
     last = periods[-1]
     if last.may_gate and not section.status.may_gate:
-        return "since a date that is not on record"
+        return "since an edit of unknown date" if section.status.changed else "as of today"
     if last.may_gate:
         return f"since {last.start.date()}"
     barred = list(takewhile(lambda period: not period.may_gate, reversed(periods)))
@@ -120,7 +120,7 @@ def unrecorded(section: Section) -> str:
     """Where today's files say no and the record has yet to learn of it."""
     if not (section.timeline and section.timeline[-1].may_gate) or section.status.may_gate:
         return ""
-    return f"Today it may not gate: {section.status.reason}. No step has recorded that yet."
+    return f"Today it may not gate: {section.status.reason}. The record does not show that."
 
 
 def lasting(period: Period) -> str:

@@ -36,6 +36,7 @@ from kappaloop.report.ranking import columns_of, legend
 _PACKAGE = "kappaloop.report.html"
 _CONFUSIONS = 15
 _TURNS = 12
+_DATE = re.compile(r"\b\d{4}(?:-\d\d){1,2}\b")
 _EXCERPT, _EXCERPT_LINES = 1200, 24
 
 
@@ -120,7 +121,8 @@ def _visible(value: object) -> object:
 def _label(text: str) -> Markup:
     """Whole, on as many lines as it needs. It breaks at an underscore sooner than in a word."""
     pieces = re.split("(?<=[_/])(?=[^\\W_])", printable(one_line(text)))
-    return Markup("<wbr>").join(map(escape, pieces))
+    whole = Markup("<wbr>").join(map(escape, pieces))
+    return Markup(_DATE.sub(r'<span class="tight">\g<0></span>', str(whole)))
 
 
 def _excerpt(text: str) -> str:
