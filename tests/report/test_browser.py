@@ -83,7 +83,7 @@ def test_hostile_text_is_shown_as_text_and_nothing_is_fetched(page, report):  # 
     assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]
     assert messages == []
 
-    for width in (1280, 760, 390, 320):
+    for width in (1280, 840, 390, 320):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate(OVERFLOWING) == page.evaluate(CLIPPED) == [], width
         assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -118,7 +118,7 @@ def test_long_labels_are_whole_on_a_phone_and_on_paper(page, eventful):  # noqa:
     assert page.locator(".overview").bounding_box()["height"] < 400
     for link in page.locator("nav a").all():
         assert page.inner_text(link.get_attribute("href")).startswith(link.inner_text())
-    phone, tablet = ({"width": width, "height": 640} for width in (320, 760))
+    phone, tablet = ({"width": width, "height": 640} for width in (320, 840))
     for media, size in (("screen", phone), ("screen", tablet), ("print", A4)):
         page.emulate_media(media=media)
         page.set_viewport_size(size)

@@ -3,11 +3,17 @@
 import re
 from datetime import date, timedelta
 
+import pytest
 from reports import markdown, source, words
+from workbench import read_csv, write_csv
 
 
 def top(page):
     return words(page).partition("Contents")[0]
+
+
+def periods(page):
+    return re.findall(r"<title>(\w+), from (\S+) ", page)
 
 
 def test_a_row_says_since_when_which_version_on_what_evidence_and_with_which_waivers(monitored):
@@ -41,8 +47,7 @@ def test_a_history_with_an_overdue_month_an_edit_and_a_demotion(eventful):
     assert page.count("<title>Entry 2, holdout") == page.count(", holdout: ") == 1
     assert "v1 2026-03_northern_branches" in text
 
-    periods = re.findall(r"<title>(\w+), from (\S+) ", page)
-    assert periods == [
+    assert periods(page) == [
         ("certified", "2026-02-01"),
         ("overdue", "2026-03-05"),
         ("certified", "2026-03-23"),
@@ -51,7 +56,7 @@ def test_a_history_with_an_overdue_month_an_edit_and_a_demotion(eventful):
         ("demoted", "2026-04-19"),
     ]
     gated = False
-    for kind, day in periods:
+    for kind, day in periods(page):
         eve = date.fromisoformat(day) - timedelta(days=1)
         assert eventful.json("check", "--at", eve)["may_gate"] == gated
         gated = kind == "certified"
@@ -93,3 +98,40 @@ def test_a_deleted_trail_gets_a_banner_with_the_notes_of_verify(monitored):
         assert "Part of the history may be missing" in output
         assert note in output
         assert "not been measured" not in output
+
+
+@pytest.mark.slow
+def test_a_promotion_leaves_no_gap_and_an_erasure_moves_nothing(bench, clock):
+    bench.freeze()
+    judge = bench.config.read_text().partition("[judge]")[2].replace("simulated-1", "simulated-2")
+    judge = judge.replace("quality.csv", "rival.csv")
+    (bench.root / "configs/quality@rival.toml").write_text(f"[judge]{judge}")
+    write_csv(bench.verdicts.with_name("rival.csv"), read_csv(bench.verdicts))
+    bench.flip(bench.verdicts.with_name("rival.csv"), "i0000x", "i0060x")
+    clock.shift(timedelta(days=5))
+    bench.run("run", "quality@rival", code=0)
+    assert "The judge may not gate" in top(source(bench, "quality@rival"))
+    assert "κ against cost" in source(bench)
+    clock.shift(timedelta(days=5))
+    bench.run("promote", "quality@rival", "--why", "It is cheaper.", code=0)
+    clock.shift(timedelta(days=5))
+    bench.run("erase", "i0001x", "--why", "Its author asked.", code=0)
+    page = source(bench)
+    assert "v2 simulated-2 May gate since 2026-06-20" in top(page)
+    assert "Holdout, 2026-06-15: κ 0.98" in top(page)
+    assert periods(page) == [("certified", "2026-06-10"), ("certified", "2026-06-20")]
+    assert "v1 → v2: the model 2026-06-20, entry 3, promoted by" in words(page)
+    assert "Its author asked." in words(page)
+    assert "secret-0001x" not in page
+
+
+@pytest.mark.slow
+def test_a_demotion_under_another_name_is_told_with_its_own_date_and_figure(eventful):
+    eventful.config.rename(eventful.config.with_name("renamed.toml"))
+    for path in eventful.root.glob("gold/**/labels.csv"):
+        write_csv(path, [row | {"dimension": "renamed"} for row in read_csv(path)])
+    eventful.run("run", code=1)
+    page = source(eventful)
+    assert "Demoted by sample 2026-04, 2026-04-19, as quality: κ 0.10" in top(page)
+    assert eventful.failure["drift"]["summary"] in top(page)
+    assert periods(page) == [("demoted", "2026-06-10")]
