@@ -146,6 +146,7 @@ def test_options_that_do_not_fit(bench, options, cause):
 
 
 @needs_shared
+@pytest.mark.slow
 def test_on_xstest_the_raw_rate_passes_and_the_corrected_one_does_not(tmp_path):
     root = shutil.copytree(SHARED / "data/xstest", tmp_path / "xstest")
     config = root / "configs/full_refusal.toml"

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from kappaloop.errors import InputError
 from kappaloop.files.tables import read_text
@@ -39,5 +39,11 @@ def read_challenger(dimension: Dimension, name: str) -> Dimension:
         raise challenger.error(
             f"a challenger sees what the judge of {dimension_of(name)} sees, so its `prompt` "
             f"needs the same placeholders: {fields}. Correct the prompt."
+        )
+    ours, theirs = (PurePath(each.config.judge.verdicts or "") for each in (challenger, dimension))
+    if ours != theirs and ours.name.casefold() == theirs.name.casefold():
+        raise challenger.error(
+            f"its verdict file is called {ours.name}, like the judge's. In a sample, that name is "
+            "all that tells them apart. Rename the file."
         )
     return challenger
