@@ -25,6 +25,8 @@ ALLOWED = {
     "files/test_schema.py": ["exchange.schema"],
     "files/test_terminal.py": ["cli.app", "cli.commands"],
     "workspace/test_imports.py": ["exchange.formats.coding"],
+    # The tree of commands and flags.
+    "release/surface.py": ["cli.commands"],
     # Every pair of a state and a step.
     "loop/test_states.py": ["loop.states"],
     # Where a call would go, with no call made.

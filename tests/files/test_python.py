@@ -132,7 +132,7 @@ def test_results_display_in_a_notebook_and_labels_stay_text(frozen):
     assert all(part in shown.text for part in ("κ 0.50", "<script>", "Disagreements: 1", "<img>"))
     assert re.fullmatch(r"<CalibrationReport κ 0.50 \[.*\] on 4 items, not passed>", str(found))
     status = Workspace(frozen.root).status()
-    assert repr(status) == "<Result quality: frozen, may gate>"
+    assert repr(status) == "<Result quality: frozen, may gate with 1 waiver>"
     assert "frozen, may gate" in Shown(status).text
     assert "table" in Shown(status.dimensions["quality"].measurement).tags
 

@@ -25,9 +25,9 @@ import time_machine
 from loopback import Http, Loopback, verdict
 from PIL import Image
 from pydantic import BaseModel
+from workbench import main
 
 import kappaloop
-from kappaloop.cli.app import main
 
 # The maps whose keys are the user's own words: names of dimensions, labels, raters and so on.
 USERS_KEYS = re.compile(
@@ -115,8 +115,10 @@ def _attributes(value):
     """Fields and properties alike, since a reader cannot tell them apart."""
     if isinstance(value, BaseModel):
         # A finding that JSON has no key for is None, where the first release had no attribute.
-        keys = value.model_dump(warnings=False)
-        names = [n for n in type(value).model_fields if n in keys or getattr(value, n) is not None]
+        names = list(type(value).model_fields)
+        if "state" in names and "may_gate" in names:
+            keys = value.model_dump()
+            names = [name for name in names if name in keys or getattr(value, name) is not None]
     elif dataclasses.is_dataclass(value):
         names = [field.name for field in dataclasses.fields(value)]
     else:

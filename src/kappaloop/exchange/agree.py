@@ -102,8 +102,9 @@ def _measure(gold: Path, verdicts: Path | None, options: Options, weights: str |
     runs = found.ratings.runs + found.adjudications.runs
     if hidden and all(hidden.issuperset(run.ids) for run in runs):
         raise Refused(
-            f"every labelled item is in the holdout of the workspace {root}, which only "
-            "`kappaloop confirm` may measure. `kappaloop status` says what is due."
+            f"every labelled item is in the holdout of the workspace {root}, or in a sample "
+            "that it has yet to measure. Only `confirm` and `monitor` may read those verdicts. "
+            "`kappaloop status` says what is due."
         )
     labels = options.labels or (own.config.labels if own else ())
     paired = pair(found, labels, ordered=weighting != "none", exclude=hidden, score=options.score)
@@ -112,7 +113,9 @@ def _measure(gold: Path, verdicts: Path | None, options: Options, weights: str |
     policy = Policy.model_validate({"labels": paired.labels, "weights": costs})
     notes = remarks(found)
     if paired.excluded:
-        notes.append(f"Left out: {count(paired.excluded, 'item')} in this workspace's holdout.")
+        notes.append(
+            f"Left out: {count(paired.excluded, 'item')} in this workspace's holdout, or waiting to be measured."
+        )
     if own:
         found.read.append(f"configs/{own.name}.toml: the scale, groups and item weights.")
         paired = own.described(paired)
