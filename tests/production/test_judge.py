@@ -57,7 +57,14 @@ def test_writes_verdicts_that_gate_and_asks_nothing_twice(live, server, quick, t
 
     # A sample of judged traffic costs no call, apart from the check for a swapped model.
     live.add(40, sample="2026-01")
-    live.run("judge", "gold/samples/2026-01/items.jsonl", code=0)
+    sample, labels = (
+        "gold/samples/2026-01/items.jsonl",
+        live.root / "gold/samples/2026-01/labels.csv",
+    )
+    assert "has yet to measure" in live.run("judge", sample, code=2).text
+    labels.rename(live.root / "later.csv")
+    live.run("judge", sample, code=0)
+    (live.root / "later.csv").rename(labels)
     server.calls.clear()
     assert live.json("run", code=0)["state"] == "monitor"
     assert len(server.calls) == 60

@@ -709,3 +709,4 @@ def providers(desk, server):
     desk.run("compare", api=True)
     desk.run("run tone@new")
     desk.run("promote tone@new --why Newer", "tone@new", why="Newer")
+    desk.run("erase t3x --why Asked", "t3x", why="Asked")

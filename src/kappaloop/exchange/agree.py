@@ -114,7 +114,8 @@ def _measure(gold: Path, verdicts: Path | None, options: Options, weights: str |
     notes = remarks(found)
     if paired.excluded:
         notes.append(
-            f"Left out: {count(paired.excluded, 'item')} in this workspace's holdout, or waiting to be measured."
+            f"Left out: {count(paired.excluded, 'item')} in this workspace's holdout, or waiting "
+            "to be measured."
         )
     if own:
         found.read.append(f"configs/{own.name}.toml: the scale, groups and item weights.")
