@@ -3,6 +3,7 @@
 import re
 from datetime import date, timedelta
 
+import openpyxl
 import pytest
 from reports import markdown, source, words
 from workbench import read_csv, write_csv
@@ -135,3 +136,25 @@ def test_a_demotion_under_another_name_is_told_with_its_own_date_and_figure(even
     assert "Demoted by sample 2026-04, 2026-04-19, as quality: κ 0.10" in top(page)
     assert eventful.failure["drift"]["summary"] in top(page)
     assert periods(page) == [("demoted", "2026-06-10")]
+
+
+@pytest.mark.slow
+def test_labels_from_a_round_are_not_called_a_change_without_fix(bench):
+    ids = bench.add(120)
+    bench.flip(bench.labels, *ids[::3], rater="b")
+    bench.run("run", code=1)
+    bench.edit_prompt()
+    bench.run("fix", "--why", "A clearer rubric.", code=0)
+    started = bench.run("label", "--again", "--rater", "a", "--rater", "b", "--export", "--json")
+    for person in started.json["people"]:
+        book = openpyxl.load_workbook(person["file"])
+        for _, text, label, _ in book["Items"].iter_rows(min_row=2):
+            label.value = "yes" if int(text.value[-5:-1]) % 2 else "no"
+        book.save(person["file"])
+        bench.run("import", person["file"], code=0)
+    ties = [{"id": i, "dimension": "quality", "label": "no"} for i in ids[::3]]
+    write_csv(bench.root / "gold/adjudicated.csv", ties)
+    bench.run("recalibrate")
+    text = words(source(bench))
+    assert "The labels changed after the round of entry 4 began." in text
+    assert "Changed without" not in text

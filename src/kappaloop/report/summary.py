@@ -24,7 +24,7 @@ def since(section: Section) -> str:
     if last.may_gate:
         return f"since {last.start.date()}"
     barred = list(takewhile(lambda period: not period.may_gate, reversed(periods)))
-    if len(barred) == len(periods) and not section.certified:
+    if len(barred) == len(periods) and not (section.certified or section.failures):
         return "never certified"
     return f"since {barred[-1].start.date()}"
 

@@ -3,8 +3,10 @@
 import base64
 import hashlib
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from importlib.resources import files
+from itertools import takewhile
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -141,12 +143,22 @@ def _confusions(found: Measurement) -> list[tuple[int, str, str]]:
     return sorted(cells, key=lambda cell: -cell[0])[:_CONFUSIONS]
 
 
-def _flags(entry: Entry) -> list[str]:
+def _round_before(entry: Entry, trail: Sequence[Entry]) -> Entry | None:
+    """A round of labels that began since the files were last compared."""
+    earlier = (own for own in reversed(trail) if own.seq < entry.seq)
+    since = takewhile(lambda own: not (own.measurement or own.event(Changed).changed), earlier)
+    return next((own for own in since if own.step == "round"), None)
+
+
+def _flags(entry: Entry, trail: Sequence[Entry]) -> list[str]:
     """What an auditor would ask about in this step."""
     details = entry.event(Changed)
-    unannounced = details.changed and entry.step not in ("fix", "change")
+    unannounced = [] if entry.step in ("fix", "change") else details.changed
+    begun = _round_before(entry, trail) if "labels" in unannounced else None
+    unannounced = [name for name in unannounced if not (begun and name == "labels")]
     applying = {
-        f"Changed without `fix`: {listing(details.changed)}.": unannounced,
+        f"Changed without `fix`: {listing(unannounced)}.": unannounced,
+        f"The labels changed after the round of entry {begun.seq if begun else ''} began.": begun,
         "Several variables changed at once.": entry.event(Fixed).several,
         f"{count(details.relabelled, 'gold label')} changed, "
         f"{details.toward_judge:,} toward the judge.": details.relabelled,
