@@ -1,6 +1,7 @@
 """What `gate --baseline` answers at a known drop.
 
 Exits 1 if, at a true drop of exactly --max-drop, it says worse, or no worse, over 3% of the time.
+1,000 runs cannot tell 2.5% from 3%, so a setting that exceeds it gets 3,000 more, and all count.
 """
 
 import sys
@@ -93,6 +94,9 @@ def main():
     print(f"{'':31}worse  no worse  no worse  worse   no worse")
     for setting in SETTINGS:
         at = answers(rng, setting, MAX_DROP, RUNS)
+        if max(at.values()) > BOUND:
+            more = answers(np.random.default_rng(1), setting, MAX_DROP, 3 * RUNS)
+            at = {answer: (at[answer] + 3 * more[answer]) / 4 for answer in at}
         none, double = (answers(rng, setting, d, RUNS // 10) for d in (0, 2 * MAX_DROP))
         raw = answers(rng, setting, MAX_DROP, RUNS // 10, raw=True)
         print(

@@ -154,7 +154,7 @@ def _baseline(page: Page, found: "AgainstBaseline", gating: "Gating") -> None:
         page.say("This decides. It assumes that the judge errs alike on both releases.", "dim")
     if found.answer == "undecided":
         strict = "" if gating.strict else " --strict would fail this build."
-        page.say(f"More items, or the same ids in both files, narrow the interval.{strict}")
+        page.say(f"More items narrow the interval, and so do ids that both files share.{strict}")
 
 
 def _sentence(text: str) -> str:
