@@ -125,6 +125,25 @@ def test_after_a_firm_demotion_the_sample_counts_as_it_was_measured(frozen):
     assert "verdicts there have changed" in frozen.run("recalibrate", code=2).text
 
 
+def test_resetting_the_trail_does_not_make_calibration_unseen(bench):
+    bench.add(320, 90)
+    bench.commit().run("calibrate", code=1)
+    easy = set(bench.side("calibration")) - set(bench.errors())
+    bench.git("clean", "-fd")
+    bench.delete({item["id"] for item in bench.items()} - easy)
+    assert f"Calibration takes {len(easy)} items" in bench.run("calibrate", code=0).text
+    assert not bench.push_through()["may_gate"] and not bench.side("holdout")
+
+
+def test_taking_back_a_share_of_1_says_what_can_be_done(bench):
+    bench.set("gate.holdout_share", 1)
+    bench.add(60)
+    bench.run("calibrate", code=0)
+    bench.set("gate.holdout_share", None)
+    assert "Set `holdout_share = 1` again" in bench.json("status")["advice"]
+    assert "nothing to calibrate on" in bench.run("recalibrate", code=2).text
+
+
 # Samples as they were drawn
 
 
@@ -158,6 +177,43 @@ def test_an_imported_sample_is_measured_as_it_was_imported(frozen, tmp_path):
     assert "as it was imported, with 60 items, but it has 20" in cut.run("run", code=2).text
     frozen.agree_with_judge(frozen.errors(M1), M1)
     assert "20 items changed in the judge's favour" in waivers(frozen.json("run", code=0))
+
+
+def test_relabelling_an_imported_sample_toward_a_live_judge_is_a_waiver(
+    bench, fake_judge, tmp_path
+):
+    fake_judge.answer = lambda asked: ["no", "yes"][int(asked.id.strip("ix")) % 2]
+    bench.set("judge.verdicts", None)
+    bench.set("judge.model", "openai:simulated-2026-01-01")
+    bench.freeze()
+    labels = {f"i{n}x": ["no", "yes"][(n + (n < 520)) % 2] for n in range(500, 560)}
+    write_csv(tmp_path / "m.csv", [{"id": i, "text": i, "human": v} for i, v in labels.items()])
+    bench.run("import", tmp_path / "m.csv", "--sample", "m1", code=0)
+    bench.flip(bench.root / M1 / "labels.csv", *list(labels)[:20])
+    assert "20 items changed in the judge's favour" in waivers(bench.json("run", code=0))
+
+
+def test_a_sample_is_held_to_what_a_challenger_was_measured_on(bench, fake_judge, tmp_path):
+    fake_judge.answer = lambda asked: ["no", "yes"][int(asked.id.strip("ix")) % 2]
+    bench.set("judge.verdicts", None)
+    bench.set("judge.model", "openai:simulated-2026-01-01")
+    bench.freeze()
+    bench.run("init", "quality@b", "--model", "openai:simulated-2026-02-02", code=0)
+    bench.run("run", "quality@b", code=0)
+    wrong = bench.add(200, sample="m1")[:60]
+    bench.flip(bench.root / M1 / "labels.csv", *wrong)
+    bench.run("monitor", "m1", "quality@b", code=1)
+    cut = bench.copy(tmp_path / "cut")
+    cut.delete(wrong, M1)
+    assert "as it was for quality@b, with 200 items" in cut.run("run", code=2).text
+    bench.flip(bench.root / M1 / "labels.csv", *wrong)
+    assert "60 items changed in the judge's favour" in waivers(bench.json("run", code=0))
+
+
+def test_a_drawn_sample_stays_unseen_wherever_it_is_moved(frozen, tmp_path):
+    draw(frozen, tmp_path)
+    kept = (frozen.root / M1).rename(frozen.root / "kept")
+    assert "yet to measure" in frozen.run("agree", kept / "labels.csv", kept / "verdicts.csv").text
 
 
 def test_nothing_overtakes_an_earlier_sample(frozen):

@@ -10,6 +10,7 @@ from kappaloop.labelling.sample_draw import Drawing, Pick, content_keys
 from kappaloop.labelling.sample_files import add_anchors, add_items, carry_verdicts, staging
 from kappaloop.labelling.sample_warnings import notes_on
 from kappaloop.loop.model import Model, fingerprint
+from kappaloop.loop.rows import UNANSWERED
 from kappaloop.loop.scoring import Scoring
 from kappaloop.loop.wording import count
 from kappaloop.record.events import Monitored, Sampled
@@ -292,13 +293,27 @@ def _record(
                 slices=list(drawing.slices),
                 top_up=request.top_up,
                 draw=digest,
-                items={request.folder: put_items(step, items)},
+                items={
+                    request.folder: put_items(step, items, _carried(step, steps, request, picks))
+                },
                 anew=[request.folder] if request.name and not request.top_up else [],
             ),
         )
         step.workspace.record.database.follow(step.trail)
     for step in steps:
         step.commit()
+
+
+def _carried(
+    step: Step, steps: Sequence[Step], request: Request, picks: Sequence[Pick]
+) -> dict[str, str]:
+    """The pool's verdicts, where they go into the first dimension's own file."""
+    if step is not steps[0] or not step.judge.own_file(request.folder):
+        return {}
+    if not step.dimension.config.form.plain:
+        return {}
+    match = step.dimension.scale.match
+    return {p.item.id: match(p.verdict) or UNANSWERED for p in picks if p.verdict is not None}
 
 
 def _part(

@@ -174,6 +174,17 @@ def same_question(shared: Sequence[tuple[Row, Row]]) -> bool:
     return alike(str) or (len(golds) >= SHARED_ITEMS and alike(lambda old: names.get(old, "")))
 
 
+def seen_before(rows: Sequence[Row], shown: Sequence[Sequence[Row]]) -> list[Row]:
+    """The rows that were once open to view. An id alone needs its labels to bear it out."""
+    found: dict[str, Row] = {}
+    for earlier in shown:
+        shared, keys = shared_with(earlier, rows), {k for row in earlier for k in row.copy_keys}
+        found |= {row.id: row for row in rows if not keys.isdisjoint(row.copy_keys)}
+        if same_question(shared):
+            found |= {new.id: new for _, new in shared}
+    return list(found.values())
+
+
 def renaming(shared: Sequence[tuple[Row, Row]]) -> dict[str, str]:
     """What each old label is called today: the label that its items most often have."""
     names: dict[str, str] = {}

@@ -56,7 +56,7 @@ def require_no_escape(
             check = " ".join(filter(None, ["kappaloop monitor", sample.path, name]))
             raise Refused(
                 f"{name} must first hold on sample {sample.name}, which demoted the judge. "
-                f"Run `{check}`."
+                f"Run `{check}`, with that folder restored if it has changed."
             )
         if not held:
             raise Refused(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kappaloop.errors import Refused
-from kappaloop.loop.answers import kept, same_answer
+from kappaloop.loop.answers import DEFERRED, kept, same_answer
 from kappaloop.loop.looks import renamed, renaming, shared_with
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.policy import SAMPLE_ITEMS, SAMPLE_REPEATS, Policy
@@ -84,14 +84,19 @@ def departures(drawn: Sequence[Row], rows: Sequence[Row], *, closed: bool) -> li
     return [f"{count(items, 'item')} {how}" for how, items in found.items() if items]
 
 
-def corrected(imported: Sequence[Row], rows: Sequence[Row]) -> int:
-    """The disagreements that a sample came with, and has lost."""
-    wrong = {
-        row.id
-        for row in kept(imported)
-        if None not in (row.gold, row.verdict) and row.gold != row.verdict
-    }
-    return sum(row.id in wrong and row.gold == row.verdict for row in rows)
+def corrected(earlier: Sequence[Row], rows: Sequence[Row]) -> int:
+    """The items that are no error now, and whose label or answer the record has otherwise.
+
+    `earlier` has the sample's rows each time that they were put on record.
+    """
+    fine = {row.id: row for row in rows if row.verdict in (row.gold, DEFERRED)}
+
+    def differs(old: Row, new: Row) -> bool:
+        answers = zip(old.answers, new.answers, strict=False)
+        other = any(was is not None and not same_answer(was, now) for was, now in answers)
+        return other or old.gold not in (None, new.gold)
+
+    return len({old.id for old in earlier if old.id in fine and differs(old, fine[old.id])})
 
 
 def new_data(measured: Sequence[Row], rows: Sequence[Row]) -> int:

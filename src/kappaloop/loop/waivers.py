@@ -47,7 +47,8 @@ TEXTS = {
     "sample_weights": "In sample {}, the weights of {} were not written by `sample`.",
     "sample_unlabelled": "Sample {} was measured without {} that had no label.",
     "sample_again": "Sample {} was discarded before it was measured, and filled anew.",
-    "sample_corrected": "In sample {}, {} changed in the judge's favour after being imported.",
+    "sample_corrected": "In sample {}, {} changed in the judge's favour after being on record.",
+    "sample_grown": "Sample {} gained {} after another judge was measured on it.",
     "sample_lost": "The judge was not held to sample {}, which demoted it and is gone.",
 }
 

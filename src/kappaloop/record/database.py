@@ -6,7 +6,7 @@ Importing this takes most of a second, so commands that only read do without it.
 import json
 import socket
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import fields
 from datetime import datetime
@@ -21,6 +21,7 @@ from sqlmodel import Session, col, create_engine, delete, insert, select
 from kappaloop.errors import InputError, Unfinished
 from kappaloop.loop.looks import Look, Mark
 from kappaloop.loop.model import canonical, fingerprint
+from kappaloop.loop.rows import CALIBRATION, QUOTED, Row
 from kappaloop.record import migrations
 from kappaloop.record.entry import Entry
 from kappaloop.record.objects import parse_rows
@@ -29,6 +30,8 @@ from kappaloop.record.trail import Trail
 from kappaloop.workspace.verdicts import Verdict
 
 REVISION = "0002"
+_SHOWN = "shown:"
+"""Starts the key under which the table of looks keeps a calibration side."""
 _ADVISORY_LOCK = 0x6B617070
 _CHUNK = 500
 _IN_BODY = [own.name for own in fields(Verdict) if own.compare or own.name == "seconds"]
@@ -76,6 +79,17 @@ class Database:
                         rows=trail.objects.text(entry.mark.rows),
                     )
                     session.add(look)
+            for entry in _showing(trail.entries, kept):
+                assert entry.evidence
+                if not session.get(LookRow, _SHOWN + entry.hash):
+                    shown = LookRow(
+                        entry=_SHOWN + entry.hash,
+                        dimension=trail.name,
+                        at=entry.at.isoformat(),
+                        mark=Mark(rows=entry.evidence.rows).model_dump_json(),
+                        rows=trail.objects.text(entry.evidence.rows),
+                    )
+                    session.add(shown)
 
     def forget(self, *, except_for: Sequence[str]) -> None:
         """Drop the copies of trails that this checkout no longer has. Their looks stay."""
@@ -84,8 +98,18 @@ class Database:
             session.exec(delete(EntryRow).where(own, col(EntryRow.dimension).not_in(except_for)))
 
     def looks(self, excluding: set[str]) -> list[Look]:
+        return self._remembered(lambda key: not key.startswith(_SHOWN) and key not in excluding)
+
+    def shown(self, excluding: set[str]) -> list[list[Row]]:
+        """The calibration side at each measurement, but for those of these entries."""
+        found = self._remembered(
+            lambda key: key.startswith(_SHOWN) and key.removeprefix(_SHOWN) not in excluding
+        )
+        return [[row for row in own.rows if row.side in (CALIBRATION, QUOTED)] for own in found]
+
+    def _remembered(self, wanted: Callable[[str], bool]) -> list[Look]:
         with self.session() as session:
-            others = set(session.exec(select(LookRow.entry))) - excluding
+            others = list(filter(wanted, session.exec(select(LookRow.entry))))
             return [
                 Look(
                     Mark.model_validate_json(row.mark),
@@ -213,6 +237,16 @@ class VerdictCache:
 
 def _body(verdict: Verdict) -> str:
     return canonical({name: getattr(verdict, name) for name in _IN_BODY})
+
+
+def _showing(entries: Sequence[Entry], start: int) -> Iterator[Entry]:
+    """From `start` on, each entry that is the first to measure gold under its split."""
+    splits = set()
+    for place, entry in enumerate(entries):
+        if entry.evidence and entry.evidence == entry.standing.measured:
+            if place >= start and entry.standing.sides not in splits:
+                yield entry
+            splits.add(entry.standing.sides)
 
 
 def _parse(url: str) -> URL:

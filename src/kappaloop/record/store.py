@@ -11,6 +11,7 @@ from kappaloop.errors import BrokenRecord, Unfinished
 from kappaloop.files.writing import write_atomic
 from kappaloop.loop.looks import Look
 from kappaloop.loop.rounds import Round
+from kappaloop.loop.rows import Row
 from kappaloop.loop.sides import Sides
 from kappaloop.loop.states import PROMOTE
 from kappaloop.record.chain import tips
@@ -63,6 +64,14 @@ class Record:
         """Every mark in any trail, and those that only the database remembers."""
         known = self.looks_in_trails(skip_broken=skip_broken)
         return known + self.database.looks(excluding={look.entry for look in known})
+
+    def shown_elsewhere(self) -> list[list[Row]]:
+        """The calibration sides of steps that the database remembers and no trail has."""
+        known: set[str] = set()
+        for trail in self.trails():
+            with suppress(BrokenRecord):
+                known.update(entry.hash for entry in trail.entries)
+        return self.database.shown(excluding=known)
 
     def looks_in_trails(self, *, skip_broken: bool = False) -> list[Look]:
         known = []

@@ -1,13 +1,15 @@
 """What `sample` drew, or `import` brought in: a sample is measured as it was then."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from kappaloop.errors import BrokenRecord, InputError
+from kappaloop.loop.looks import renamed, renaming, same_question, shared_with
+from kappaloop.loop.names import dimension_of
 from kappaloop.loop.rows import Row
 from kappaloop.record.entry import Entry
-from kappaloop.record.events import FilesImported, Filled, Sampled
+from kappaloop.record.events import FilesImported, Filled, Monitored, Sampled
 from kappaloop.record.store import Record
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.workspace.gold import SAMPLES, Labels, row_of
@@ -22,14 +24,17 @@ class Filling(NamedTuple):
     """Whether `sample` drew them, so that no other item belongs among them."""
     again: bool
     """Whether earlier items were discarded for these."""
+    history: list[Row]
+    """The rows of every entry since, with the labels and answers that each had."""
 
 
-def put_items(view: DimensionView, items: Iterable[Item]) -> str:
-    """Store the fingerprints and weights of newly drawn items."""
+def put_items(view: DimensionView, items: Iterable[Item], verdicts: Mapping[str, str] = {}) -> str:
+    """Store the fingerprints and weights of newly drawn items, and any verdicts that they bring."""
     rows = []
     for item in items:
         with suppress(InputError):  # The item is then no part of this dimension.
-            rows.append(row_of(view.dimension, item, Labels(), ""))
+            row = row_of(view.dimension, item, Labels(), "")
+            rows.append(row._replace(verdict=verdicts.get(item.id)))
     return view.objects.put_rows(rows)
 
 
@@ -56,8 +61,35 @@ def filling(view: DimensionView, folder: str) -> Filling | None:
     by_sample = bool(starts) and isinstance(entries[0].details, Sampled)
     draws = [entry for entry in entries if by_sample and isinstance(entry.details, Sampled)]
     rows = _rows(view, reversed(draws or entries), folder)
+    history = [row for entry in entries for row in _rows(view, [entry], folder).values()]
     discarded = _rows(view, earlier, folder)
-    return Filling(list(rows.values()), by_sample, bool(discarded)) if rows else None
+    return Filling(list(rows.values()), by_sample, bool(discarded), history) if rows else None
+
+
+class Rehearsal(NamedTuple):
+    """A sample as another judge of the same question was first measured on it."""
+
+    dimension: str
+    rows: list[Row]
+    """Without that judge's answers."""
+    topped_up: bool
+    """Whether some judge's provisional demotion asked for more items."""
+
+
+def rehearsal(view: DimensionView, folder: str) -> Rehearsal | None:
+    """What a challenger, or the judge that it challenges, has told about this sample."""
+    family = dimension_of(view.name)
+    entries = [e for e in _entries(view.workspace.record) if e.event(Monitored).path == folder]
+    others = [e for e in entries if e.dimension != view.name and e.evidence]
+    for entry in sorted(others, key=lambda entry: entry.at):
+        assert entry.evidence
+        rows = [r._replace(verdict=None, votes=()) for r in view.objects.rows(entry.evidence.rows)]
+        shared = shared_with(rows, view.labelled(folder))
+        if dimension_of(entry.dimension) == family or same_question(shared):
+            labels = {row.gold for row in rows} <= {*view.dimension.config.labels}
+            rows = [renamed(row, {} if labels else renaming(shared)) for row in rows]
+            return Rehearsal(entry.dimension, rows, any(e.standing.provisional for e in entries))
+    return None
 
 
 def every_drawn(record: Record) -> list[Row]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from kappaloop.errors import InputError, KappaloopError, Refused
 from kappaloop.loop import sides as sides_
-from kappaloop.loop.looks import History, Mark, history
+from kappaloop.loop.looks import History, Mark, history, seen_before
 from kappaloop.loop.quotes import line_of
 from kappaloop.loop.rows import (
     CALIBRATION,
@@ -51,6 +51,7 @@ def place(step: Step, rows: Sequence[Row], *, assign: bool) -> Placement:
         )
 
     sides_.refresh(sides, rows)
+    _keep_shown(step, rows)
     quoted = step.quotes()
     past = past_of_holdout()
     if assign and any(row.id not in sides.side for row in rows):
@@ -77,6 +78,18 @@ def place(step: Step, rows: Sequence[Row], *, assign: bool) -> Placement:
             "so stay in calibration."
         )
     return Placement(placed, past)
+
+
+def require_calibration(view: DimensionView, rows: Sequence[Row]) -> None:
+    """`holdout_share = 1` leaves nothing to tune on, and taking it back moves no item."""
+    sides = view.sides
+    held = [sides.side.get(row.id) == HOLDOUT for row in rows]
+    if sides.share == 1 and not view.dimension.config.untuned and held and all(held):
+        raise Refused(
+            "all of gold is held out, so there is nothing to calibrate on. Set "
+            f"`holdout_share = 1` again in configs/{view.name}.toml, add labelled items, or give "
+            f"the holdout up with `kappaloop split --open {view.name}`."
+        )
 
 
 def spend(step: Step, reason: str, rows: Sequence[Row]) -> None:
@@ -130,6 +143,19 @@ def spent_refusal(step: Step, rows: Sequence[Row], reason: str) -> Refused:
         f"the holdout is spent: {reason}. A new one needs {needed} new groups; {reserved} are "
         f"reserved and {max(needed - reserved, 0)} are missing. {way}"
     )
+
+
+def _keep_shown(step: Step, rows: Sequence[Row]) -> None:
+    """Resetting the trail does not make calibration unseen again."""
+    seen = seen_before(rows, step.workspace.record.shown_elsewhere())
+    moved = [row for row in seen if not row.sample and step.sides.side.get(row.id) != CALIBRATION]
+    for row in moved:
+        step.sides.put(row.id, CALIBRATION, row.keys)
+    if moved:
+        step.notes.append(
+            f"Calibration takes {count(len(moved), 'item')} that had been open to view, in a step "
+            "that the database knows and no trail has."
+        )
 
 
 def _require_told_apart(step: Step, rows: Sequence[Row]) -> None:

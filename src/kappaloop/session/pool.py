@@ -110,7 +110,8 @@ def _used(view: DimensionView) -> set[str]:
         used.update(
             key for row in view.objects.rows(digest) for key in (row.keys[0], *row.copy_keys)
         )
-    return used
+    shown = (row for side in view.workspace.record.shown_elsewhere() for row in side)
+    return used | {key for row in shown for key in row.copy_keys}
 
 
 def _before_demotion(view: DimensionView) -> dict[str, str]:

@@ -10,7 +10,7 @@ from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.drawn import open_look
 from kappaloop.session.failing_sample import failing_sample, require_another_judge
 from kappaloop.session.hints import hint
-from kappaloop.session.holdout import spend
+from kappaloop.session.holdout import require_calibration, spend
 from kappaloop.session.step import Step
 from kappaloop.session.verdict_files import require_complete, require_own_verdicts
 from kappaloop.session.versions import edited_sections
@@ -56,6 +56,7 @@ def _already_changed(step: Step, advice: str, command: str) -> tuple[str, str]:
 def _refusal(step: Step) -> str | None:
     rows = step.rows()
     try:
+        require_calibration(step, rows)
         failing_sample(step, rows)
         require_complete(step, rows, GOLD)
         require_own_verdicts(step, rows)

@@ -13,7 +13,7 @@ from kappaloop.loop.states import CERTIFIED
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.entry import Entry
 from kappaloop.record.events import Monitored, Sampled
-from kappaloop.session.as_drawn import filling, fillings
+from kappaloop.session.as_drawn import filling, fillings, rehearsal
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.rivals import checks, excused_samples, failed_by_rivals, outgrown
 from kappaloop.workspace.gold import GOLD, SAMPLES
@@ -94,6 +94,12 @@ def _is_begun(view: DimensionView, folder: str) -> bool:
 
 def departure(view: DimensionView, folder: str) -> str | None:
     """How a sample differs from what the record says was put in it, and what to do."""
+    told = rehearsal(view, folder)
+    if told and (found := departures(told.rows, view.labelled(folder), closed=False)):
+        return (
+            f"sample {Path(folder).name} is measured as it was for {told.dimension}, with "
+            f"{count(len(told.rows), 'item')}, but it has {listing(found)}. Restore {folder}."
+        )
     if (filled := filling(view, folder)) is None:
         return None
     found = departures(filled.rows, view.labelled(folder), closed=filled.by_sample)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from kappaloop.errors import InputError, KappaloopError
 from kappaloop.loop.rows import Row
 from kappaloop.loop.visibility import unseen_keys
+from kappaloop.session.as_drawn import filling, fillings
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.samples import monitored_rows
 from kappaloop.workspace.gold import GOLD, SAMPLES
@@ -17,6 +18,9 @@ def waiting_rows(view: DimensionView) -> list[Row]:
     for folder in sorted(view.workspace.root.glob(f"{SAMPLES}/[!.]*/")):
         with suppress(KappaloopError):  # `monitor` names a sample that cannot be read.
             rows += view.labelled(f"{SAMPLES}/{folder.name}")
+    for name in fillings(view):
+        if not (view.workspace.root / name).is_dir() and (filled := filling(view, name)):
+            rows += filled.rows  # It is still owed, wherever it has been moved.
     measured = {(row.id, row.copy_key) for row in monitored_rows(view)} if rows else set()
     return [row for row in rows if measured.isdisjoint((row.id, k) for k in row.keys)]
 

@@ -8,7 +8,7 @@ from kappaloop.loop.states import StepName
 from kappaloop.loop.wording import listing
 from kappaloop.record.events import Calibrated
 from kappaloop.session.failing_sample import failing_sample, require_another_judge
-from kappaloop.session.holdout import place
+from kappaloop.session.holdout import place, require_calibration
 from kappaloop.session.judging import judged, require_fit_judge
 from kappaloop.session.raters import check_raters, log_raters_failed
 from kappaloop.session.step import Step
@@ -41,6 +41,7 @@ def _measure(step: Step, name: StepName) -> None:
         log_raters_failed(step, name, raters, details)
         return
     require_fit_judge(step)
+    require_calibration(step, rows)
     rows = place(step, rows, assign=True).rows
     step.notes += giveaway_notes(step, rows)
     must_hold = failing_sample(step, rows)

@@ -21,7 +21,7 @@ from kappaloop.loop.states import CERTIFIED, State
 from kappaloop.loop.waivers import Waiver, latest, on_items, unexplained_weights, waiver
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.events import Monitored
-from kappaloop.session.as_drawn import every_drawn, filling
+from kappaloop.session.as_drawn import every_drawn, filling, rehearsal
 from kappaloop.session.demotions import demote, lift
 from kappaloop.session.dimension_view import DimensionView, with_verdicts
 from kappaloop.session.hints import finishing, hint
@@ -152,13 +152,14 @@ def _decide(
 def _waivers(step: Step, folder: str, rows: Sequence[Row]) -> list[Waiver]:
     name, filled = Path(folder).name, filling(step, folder)
     drawn = every_drawn(step.workspace.record)
-    imported = filled.rows if filled else []
-    if not step.dimension.config.form.plain:
-        imported = step.judge.decide(imported, step.standing)
+    told = rehearsal(step, folder)
+    earlier = [*(filled.history if filled else []), *(told.rows if told else [])]
+    grown = len(rows) - len(told.rows) if told and not told.topped_up else 0
     return [
         *on_items("sample_weights", unexplained_weights(rows, drawn), name),
         *on_items("sample_unlabelled", step.workspace.gold(step.name, folder).unlabelled, name),
-        *on_items("sample_corrected", corrected(imported, rows), name),
+        *on_items("sample_corrected", corrected(earlier, rows), name),
+        *on_items("sample_grown", grown, name),
         *waiver("sample_again", filled and filled.again, name),
     ]
 
