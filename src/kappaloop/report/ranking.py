@@ -79,6 +79,7 @@ def legend(ranking: "Ranking") -> str:
             [
                 f"Intervals are {100 * ranking.confidence:g}%. The difference, and the items fixed "
                 f"and broken, are against {ranking.reference}.",
+                "They count only the items that both keep." * ("coverage" in titles),
                 priced and f"The {priced} {'are' if ' ' in priced else 'is'} for 1,000 items.",
                 "The chance is that of passing a look." * ("chance" in titles),
             ],
