@@ -13,7 +13,6 @@ from kappaloop.loop.states import diagram
 ROOT = Path(__file__).parents[1]
 TABLES = {
     "JudgeConfig": "`[judge]`",
-    "Source": "`[[judge.members]]`",
     "Gate": "`[gate]`",
     "Humans": "`[humans]`",
     "Monitor": "`[monitor]`",
@@ -28,26 +27,13 @@ def table(header, rows):
     )
 
 
-def describe(name, command):
+def commands(name, command):
+    """A row for each command. Its options are left to `--help`."""
     if hasattr(command, "commands"):
         for inner, own in command.commands.items():
-            yield from describe(f"{name} {inner}".strip(), own)
-        return
-    usage, rows = [name], []
-    for param in command.params:
-        shown = param.metavar or param.name.upper()
-        if param.param_type_name == "argument":
-            optional = not (param.required or shown.startswith("["))
-            many = "..." if param.nargs == -1 and not shown.endswith("...") else ""
-            usage.append((f"[{shown}]" if optional else shown) + many)
-            if "DIMENSION" in shown:
-                continue
-        else:
-            shown = " ".join([param.opts[0], *([] if param.is_flag else [shown])])
-        if shown != "--json":
-            rows.append([f"`{shown}`", param.help or ""])
-    options = f"\n\n{table(['argument', 'meaning'], rows)}" if rows else ""
-    yield f"## {name}\n\n`kappaloop {' '.join(usage)}`\n\n{command.help}{options}"
+            yield from commands(f"{name} {inner}".strip(), own)
+    else:
+        yield [f"`{name}`", command.help]
 
 
 def keys(schema):
@@ -67,9 +53,12 @@ def pages():
     schema = config_schema()
     sections = [f"## Top of the file\n\n{keys(schema)}"]
     sections += [f"## {title}\n\n{keys(schema['$defs'][name])}" for name, title in TABLES.items()]
+    shared = ", ".join(f"`{key}`" for key in schema["$defs"]["Source"]["properties"])
+    sections.insert(2, f"## `[[judge.members]]`\n\nEach takes these keys of `[judge]`: {shared}.")
+    listed = commands("", typer.main.get_command(build()))
     parts = {
         "README.md": f"```mermaid\n{diagram()}\n```",
-        "docs/commands.md": "\n\n".join(describe("", typer.main.get_command(build()))),
+        "docs/commands.md": table(["command", "what it does"], listed),
         "docs/config.md": "\n\n".join(sections),
     }
     found = {ROOT / "docs/config.schema.json": json.dumps(schema, indent=2) + "\n"}

@@ -1,4 +1,4 @@
-"""docs/api.md is true."""
+"""docs/api.md is true, and so is the pytest example in docs/ci.md."""
 
 import doctest
 import inspect
@@ -20,7 +20,8 @@ def test_its_examples_give_what_they_show():
 
 
 def test_its_pytest_example_blocks_on_a_certified_judge(frozen, pytester):
-    pytester.makepyfile(re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1])
+    page = (ROOT / "docs/ci.md").read_text("utf-8")
+    pytester.makepyfile(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     (frozen.root / "tonight.csv").write_text("id,label\na,yes\nb,no\n")
     result = pytester.runpytest_inprocess("-o", f"kappaloop_workspace={frozen.root}")
     result.assert_outcomes(failed=1)
