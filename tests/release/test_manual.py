@@ -1,40 +1,124 @@
 """The manual's commands run, and print what it says that they print."""
 
+import io
+import json
+import os
 import re
 import runpy
+import secrets
 import shlex
-import shutil
+import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
+import walk_files
+from label_server import Client, Servers
+from loopback import Loopback, verdict
+from PIL import Image
 from workbench import ROOT, cli
 
-PAGES = [ROOT / "README.md", ROOT / "gold/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "gold/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+BLOCKS = re.compile(r"(?s)(?:`([\w/.]+)`:\n\n)?```(\w+)\n(.*?)```")
+slow = pytest.mark.slow
 
 
-def follow(page):
-    """Do what the page's `console` and `diff` blocks show. Returns how many commands ran."""
-    ran = 0
-    for kind, block in re.findall(r"(?s)```(console|diff)\n(.*?)```", page.read_text("utf-8")):
-        if kind == "diff":
-            path = Path(block.split()[1])
-            for old, new in re.findall(r"(?m)^-(?!--)(.*)\n\+(.*)", block):
-                assert old in path.read_text()
-                path.write_text(path.read_text().replace(old, new))
-            continue
-        for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", block):
-            run = cli(*shlex.split(command, comments=True)[1:])
-            assert run.code == int(command.endswith("# exits 1")), f"{command}\n{run.text}"
-            for line in shown.splitlines():
-                assert line.strip() in run.out, f"{command}\n{run.out}"
-            ran += 1
-    return ran
+def pixel(image):
+    return Image.open(io.BytesIO(image)).getpixel((0, 0))
 
 
-@pytest.mark.parametrize(("page", "commands"), [("README.md", 3), ("docs/tutorial.md", 16)])
-def test_a_reader_can_follow_it(page, commands, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(ROOT / "docs/tutorial", tmp_path / "copy"))
-    assert follow(ROOT / page) == commands
+class Rater:
+    """Gives the true label on the labelling page."""
+
+    def __init__(self, server, name, truth):
+        self.client, self.truth = Client(server.port), truth
+        self.token = server.links[name].split("/")[-1]
+
+    def answer(self):
+        """Label the item that is shown. Returns whether there was one."""
+        card = self.client.post(f"/{self.token}/label/show", {}).json["card"]
+        if not card:
+            return False
+        if number := re.search(r"order (\d+)", json.dumps(card)):
+            n = int(number[1])
+        else:
+            image = self.client.get(f"/{self.token}/images/{card['item']}/{card['dimension']}/0")
+            _, high, low = pixel(image.data)
+            n = high * 256 + low
+        body = {"item": card["item"], "dimension": card["dimension"], "label": self.truth[n]}
+        response = self.client.post(f"/{self.token}/label/answer", body)
+        assert response.status_code == 200, response.text
+        return True
+
+
+class Reader:
+    """Does what a page shows: runs `console` blocks, applies a `diff`, and writes named files."""
+
+    def __init__(self, truth, servers):
+        self.truth, self.servers, self.commands = truth, servers, 0
+
+    def follow(self, page):
+        for file, kind, block in BLOCKS.findall(page.read_text("utf-8")):
+            if kind == "console":
+                for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", block):
+                    self.run(command, shown)
+            elif kind == "diff":
+                path = Path(block.split()[1])
+                for old, new in re.findall(r"(?m)^-(?!--)(.*)\n\+(.*)", block):
+                    assert old in path.read_text()
+                    path.write_text(path.read_text().replace(old, new))
+            elif file:
+                Path(file).write_text(block, "utf-8")
+
+    def run(self, command, shown):
+        _, *words = shlex.split(command, comments=True)
+        self.commands += 1
+        if words[0] == "label":
+            self.label(words[1:])
+            return
+        run = cli(*words)
+        assert run.code == int(command.endswith("# exits 1")), f"{command}\n{run.text}"
+        for line in shown.splitlines():
+            assert " ".join(line.split()) in run.text, f"{command}\n{run.out}"
+
+    def label(self, arguments):
+        server = self.servers(*arguments)
+        names = [person["name"] for person in server.people if person["role"] == "rater"]
+        raters = [Rater(server, name, self.truth) for name in names]
+        while sum(rater.answer() for rater in raters):
+            pass
+        assert server.stop() == 0, server.stderr
+
+
+@pytest.fixture
+def servers(tmp_path, monkeypatch):
+    """Work in an empty folder, with this Python, a simulated vision model and fixed draws."""
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    seeds = count()
+    monkeypatch.setattr(secrets, "token_hex", lambda size=32: f"{next(seeds):0{2 * size}x}")
+    started = Servers(Path.cwd(), tmp_path)
+    with Loopback(lambda call: verdict("damaged" if pixel(call.images[0])[0] else "intact")) as model:
+        model.point(monkeypatch)
+        yield started
+    for server in started:
+        server.kill(), server.wait()
+
+
+@pytest.mark.parametrize(
+    ("page", "files", "commands"),
+    [
+        ("README.md", walk_files.cases, 1),
+        ("docs/walks/labelled-cases.md", walk_files.cases, 10),
+        pytest.param("docs/walks/photos.md", walk_files.photos, 14, marks=slow),
+        pytest.param("docs/walks/transcripts.md", walk_files.transcripts, 12, marks=slow),
+    ],
+)
+def test_a_reader_can_follow_it(page, files, commands, servers):
+    reader = Reader(files(), servers)
+    reader.follow(ROOT / page)
+    assert reader.commands == commands
 
 
 def test_generated_pages_are_current():

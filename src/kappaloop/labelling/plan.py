@@ -78,19 +78,25 @@ class Plans(Model):
 
 
 def plan(root: Path, names: Sequence[str], assumed: Assumed) -> Plans:
-    if not names and (assumed.names_a_mix or not dimension_names(root)):
-        return Plans(plan=_from_flags(assumed))
+    configured = dimension_names(root)
+    if not names and (assumed.names_a_mix or not configured):
+        return Plans(plan=_from_flags(assumed, configured))
     workspace = WorkspaceFiles(root)
     views = (DimensionView(workspace, name) for name in workspace.select(names))
     return Plans(dimensions={view.name: _from_workspace(view, assumed) for view in views})
 
 
-def _from_flags(assumed: Assumed) -> Plan:
+def _from_flags(assumed: Assumed, configured: Sequence[str]) -> Plan:
     policy = assumed.over(None)
     outlook = Outlook(_table(policy, assumed, None), share=policy.gate.holdout_share)
     found = _plan(policy, outlook, assumed, "")
     if not assumed.names_a_mix:
         found.notes.append("A rare label takes far more. Give its share with --prevalence.")
+    if configured:
+        found.notes.append(
+            "These figures come from the flags alone. To plan for a dimension's own threshold and "
+            f"gold, add its name: `kappaloop plan {quote(configured[0])}`, with the same flags."
+        )
     return found
 
 

@@ -102,7 +102,7 @@ def ways_on(view: DimensionView, short: Shortfall) -> str:
     """What the user can do about a look that would be refused."""
     name, ways = view.name, []
     if short.items is None and short.hopeless:
-        return f"No new item will be held out, so take {drawn_offer(view, drawn_cost(view))}"
+        return f"To test the judge, take {drawn_offer(view, drawn_cost(view))}"
     if short.worth_labelling:
         kinds = f", some of them {' and '.join(map(repr, short.absent))}" * bool(short.absent)
         ways.append(f"Add {count(short.items or 0, 'more labelled item')} to gold{kinds}.")

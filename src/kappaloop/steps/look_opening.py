@@ -55,6 +55,7 @@ class PoolRequest:
 
 def open_on_pool(step: Step, request: PoolRequest, *, anyway: bool) -> None:
     require_drawable(step.dimension.config)
+    _require_rubric(step)
     adopt_judge(step)
     pool, folder, earlier = read_pool(step, request.path), _new_folder(step), looks_before(step)
     _require_undisputed(step, pool, request.path)
@@ -105,6 +106,16 @@ def open_on_pool(step: Step, request: PoolRequest, *, anyway: bool) -> None:
             same_verdicts=step.options.same_verdicts,
         ),
     )
+
+
+def _require_rubric(step: Step) -> None:
+    """`label` needs a rubric, and writing one later would change the judge and end the look."""
+    if step.dimension.prompt and step.dimension.prompt.unwritten:
+        raise Refused(
+            f"the rubric in {step.dimension.config.judge.prompt} is still the template, so raters "
+            "would have nothing to go by. Under `# Rubric`, say what earns each label. Then run "
+            f"`kappaloop recalibrate {step.name}`, and take the look."
+        )
 
 
 def _fill_by_batch(step: Step, pool: PoolItems, run: JudgeRun) -> None:
