@@ -253,3 +253,15 @@ def test_challengers_share_the_count_even_while_their_looks_are_open(opened):
     opened.run("promote", rival.name, "--why", "it has passed", code=0)
     assert opened.json("check", code=0)["certificate"]["pool"]["path"] == "second.jsonl"
     assert opened.verified()
+
+
+def test_no_look_opens_on_a_rubric_that_raters_could_not_go_by(fresh):
+    fresh.run("init", "other", code=0)
+    template = (fresh.root / "configs/prompts/other.md").read_text()
+    (fresh.root / "configs/other.toml").unlink()
+    fresh.prompt.write_text(template.split("# Task")[0] + "# Task\n{{ text }}\n")
+    opening = fresh.calibrated().pool()
+    assert "still the template" in fresh.run(*opening, code=2).text
+    fresh.edit_prompt()
+    fresh.run("recalibrate", "quality", "--same-verdicts", code=0)
+    assert fresh.json(*opening, code=1)["look"]["status"] == "open"

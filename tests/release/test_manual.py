@@ -33,10 +33,11 @@ class Rater:
     def __init__(self, server, name, truth):
         self.client, self.truth = Client(server.port), truth
         self.token = server.links[name].split("/")[-1]
+        self.card = None
 
     def answer(self):
         """Label the item that is shown. Returns whether there was one."""
-        card = self.client.post(f"/{self.token}/label/show", {}).json["card"]
+        card = self.card or self.client.post(f"/{self.token}/label/show", {}).json["card"]
         if not card:
             return False
         if number := re.search(r"order (\d+)", json.dumps(card)):
@@ -47,7 +48,9 @@ class Rater:
             n = high * 256 + low
         body = {"item": card["item"], "dimension": card["dimension"], "label": self.truth[n]}
         response = self.client.post(f"/{self.token}/label/answer", body)
-        assert response.status_code == 200, response.text
+        # The other rater may have ended the look since this item was shown.
+        assert response.status_code in (200, 409), response.text
+        self.card = response.json.get("card")
         return True
 
 
@@ -99,7 +102,9 @@ def servers(tmp_path, monkeypatch):
     seeds = count()
     monkeypatch.setattr(secrets, "token_hex", lambda size=32: f"{next(seeds):0{2 * size}x}")
     started = Servers(Path.cwd(), tmp_path)
-    with Loopback(lambda call: verdict("damaged" if pixel(call.images[0])[0] else "intact")) as model:
+    with Loopback(
+        lambda call: verdict("damaged" if pixel(call.images[0])[0] else "intact")
+    ) as model:
         model.point(monkeypatch)
         yield started
     for server in started:

@@ -5,7 +5,7 @@ row may be held out.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
@@ -37,38 +37,50 @@ def read_rows(
     *,
     encoding: str = "utf-8-sig",
     id_name: str | None = None,
+    aliases: Mapping[str, str] = {},
 ) -> Iterator[tuple[int, tuple[str, ...]]]:
     """Each row's line and stripped cells, in the order asked for. An absent cell is empty.
 
     Where there is no column `id`, that of `id_name` or one with a usual name for ids stands in.
+    So does the column that `aliases` names for any other.
     """
     read = _json_rows if is_json(path) else _grid_rows
-    return chain.from_iterable(read(path, required, [*required, *optional], encoding, id_name))
+    names = [*required, *optional]
+    return chain.from_iterable(read(path, required, names, encoding, id_name, aliases))
 
 
 _Rows = Iterator[tuple[int, tuple[str, ...]]]
 
 
-def _own_id(path: Path, line: int, header: list[str], named: str | None) -> dict[str, str]:
-    """What the file calls the column `id`."""
+def _own_names(
+    path: Path, line: int, header: list[str], id_name: str | None, aliases: Mapping[str, str]
+) -> dict[str, str]:
+    """What the file calls the columns that it has under another name."""
     keys = set(map(column_key, header))
-    if named and column_key(named) in keys:
-        return {"id": named}
-    return {} if "id" in keys else {"id": id_column(path, line, header, None) or "id"}
+    own = {name: alias for name, alias in aliases.items() if name not in keys and alias in keys}
+    if id_name and column_key(id_name) in keys:
+        return own | {"id": id_name}
+    return own if "id" in keys else own | {"id": id_column(path, line, header, None) or "id"}
 
 
 def _grid_rows(
-    path: Path, required: Sequence[str], names: list[str], encoding: str, id_name: str | None
+    path: Path,
+    required: Sequence[str],
+    names: list[str],
+    encoding: str,
+    id_name: str | None,
+    aliases: Mapping[str, str],
 ) -> Iterator[_Rows]:
     wanted = {column_key(name) for name in required}
-    ids = IDS | {column_key(id_name or "id")}
+    meant = dict.fromkeys(IDS | {column_key(id_name or "id")}, "id")
+    meant |= {alias: name for name, alias in aliases.items()}
 
     def is_header(keys: list[str]) -> bool:
-        return wanted.issubset("id" if key in ids else key for key in keys)
+        return wanted.issubset(meant.get(key, key) for key in keys)
 
     if (grid := open_grid(path, is_header, encoding)) is None:
         return
-    own = _own_id(path, grid.line, grid.header, id_name)
+    own = _own_names(path, grid.line, grid.header, id_name, aliases)
     places = [find_column(path, grid.line, grid.header, own.get(name, name)) for name in names]
     _require(path, grid.line, grid.header, [own.get(name, name) for name in required])
     need = max((place + 1 for place in places[: len(required)] if place is not None), default=0)
@@ -91,14 +103,19 @@ def tidy(cells: Iterable[str], ids: bool = False) -> list[str]:
 
 
 def _json_rows(
-    path: Path, required: Sequence[str], names: list[str], encoding: str, id_name: str | None
+    path: Path,
+    required: Sequence[str],
+    names: list[str],
+    encoding: str,
+    id_name: str | None,
+    aliases: Mapping[str, str],
 ) -> Iterator[_Rows]:
     records, own = read_objects(path, encoding), None
     while batch := list(islice(records, BATCH_ROWS)):
         keys = list(dict.fromkeys(chain.from_iterable(record for _, record in batch)))
         # Writers leave out a key whose value is null, so only the first batch must show each.
         if own is None:
-            own = _own_id(path, batch[0][0], keys, id_name)
+            own = _own_names(path, batch[0][0], keys, id_name, aliases)
             _require(path, batch[0][0], keys, [own.get(name, name) for name in required])
         columns = [json_column(path, batch, keys, own.get(n, n), n == "id") for n in names]
         yield zip(map(itemgetter(0), batch), zip(*columns, strict=True), strict=True)

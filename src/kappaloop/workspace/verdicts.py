@@ -127,7 +127,11 @@ def read_verdicts(
     columns += [] if form.plain else ["score", "deferred"]
     required = 1 if form.score else 2  # Scores may be in either column.
     for line, (id_, label, named, explanation, fingerprint, confidence, *further) in read_rows(
-        path, columns[:required], columns[required:], encoding=encoding
+        path,
+        columns[:required],
+        columns[required:],
+        encoding=encoding,
+        aliases={"label": "verdict"},
     ):
         if named and dimension_of(named).casefold() != dimension_of(dimension).casefold():
             continue
