@@ -50,7 +50,8 @@ def photos():
     """A picture's red is what the simulated model sees, and its green and blue are its number."""
     rng, truth = random.Random(2), []
     Path("photos").mkdir()
-    for month, size, errs in (("december", 300, 0.02), ("january", 80, 0.02), ("february", 80, 0.3)):
+    months = ("december", 300, 0.02), ("january", 80, 0.02), ("february", 80, 0.3)
+    for month, size, errs in months:
         numbers = range(len(truth), len(truth) + size)
         for n in numbers:
             damaged = rng.random() < 0.4

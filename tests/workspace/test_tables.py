@@ -146,7 +146,7 @@ DEEP = '{"id": ' + "[" * 100 + "]" * 100 + "}"
         ("a.csv", "id,label\n1,no\nsecret\n", "line 3: the header has 2"),
         ("a.csv", "secret,no\nid,label\n2,no\n", "line 1: this looks like a row"),
         ("a.csv", "id,label,Label\n1,no,no\n", "two columns"),
-        ("a.csv", "id,verdict\n1,no\n", "no column 'label'. It has 'id', 'verdict'"),
+        ("a.csv", "id,answer\n1,no\n", "no column 'label'. It has 'id', 'answer'"),
         ("a.csv", "secret,no\n2,no\n", "no column 'id'"),
         ("a.csv", CLEAN.encode("cp1252"), "--encoding.*`encoding`"),
         ("a.csv", CLEAN.encode("utf-16"), "--encoding"),
