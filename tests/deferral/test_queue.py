@@ -67,7 +67,7 @@ def test_labels_never_stand_for_other_items_with_the_same_ids(queued):
 
 
 def test_a_queue_is_no_evidence_and_stays_in_its_folder(queued):
-    assert "no sample" in queued.run("monitor", "gold/queues/may", code=2).text
+    assert "as a sample" in queued.run("monitor", "gold/queues/may", code=2).text
     assert "cannot name a queue" in judge(queued, "--queue", "../samples/x", code=2).text
     shown = queued.run(
         "gate", queued.root / "out.csv", "--min-pass-rate", 1, "--queue", "mya", code=2

@@ -90,7 +90,7 @@ def test_a_pool_whose_big_groups_an_earlier_look_took_is_refused(grouped):
     groups = {"size": 2000, "fields": lambda n: {"user": n // 5}}
     grouped.open(**groups)
     grouped.run("confirm", "--abandon", code=0)
-    assert "short of big groups" in refusal(grouped, **groups)
+    assert "too few big groups" in refusal(grouped, **groups)
 
 
 @slow
@@ -118,7 +118,7 @@ def test_what_a_drawn_look_cannot_use_is_refused(ready):
     assert "`weight` differs" in refusal(ready, fields=lambda n: {"weight": 1 + n % 2})
     ready.set("gate.mix", {"no": 0.4, "yes": 0.6})
     ready.run("recalibrate", code=0)
-    assert "the pool is the mix" in refusal(ready)
+    assert "its mix of labels from the pool" in refusal(ready)
 
 
 @slow

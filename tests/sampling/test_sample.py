@@ -117,7 +117,7 @@ def test_a_verdicts_file_is_joined_by_id_and_dimension(bench, pool, tmp_path):
     ]
     write_csv(tmp_path / "said.csv", rows)
     flags = ("--size", 50, "--verdicts", tmp_path / "said.csv", "--oversample", "NO")
-    assert "name the dimension" in bench.run("sample", pool, *flags, code=2).text
+    assert "which dimension" in bench.run("sample", pool, *flags, code=2).text
     bench.run("sample", pool, "quality", "tone", *flags, "--share", 0.2, code=0)
     assert Counter(row["label"] for row in read_csv(bench.verdicts)) == {"NO": 10, "YES": 40}
     tone = read_csv(bench.root / "gold/verdicts/tone.csv")
@@ -169,7 +169,7 @@ def test_a_top_up_settles_a_provisional_demotion(frozen, pool):
     before = frozen.items("gold/samples/m")
     assert frozen.run("sample", pool, *flags, "--json", code=0).json["drawn"] == 160
     assert frozen.items("gold/samples/m")[:40] == before
-    assert "none is missing" in frozen.run("sample", pool, *flags, code=2).text
+    assert "nothing to top up" in frozen.run("sample", pool, *flags, code=2).text
     label(frozen, truth, "gold/samples/m")
     assert frozen.json("monitor", "m", code=0)["measurement"]["n"] == 200
     assert "measured already" in frozen.run("sample", pool, *flags, "--size", 250, code=2).text

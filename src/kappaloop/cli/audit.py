@@ -67,11 +67,16 @@ def verify(
     dimensions: Dimensions = None,
     head: Annotated[
         list[str] | None,
-        typer.Option(metavar="HASH", help="A head printed earlier, which must still be there."),
+        typer.Option(
+            metavar="HASH",
+            help="A hash that `audit verify` printed earlier. Fail if its entry is gone.",
+        ),
     ] = None,
     against: Annotated[
         str | None,
-        typer.Option(metavar="GIT_REF", help="A commit whose entries must all still be there."),
+        typer.Option(
+            metavar="GIT_REF", help="Fail if any step recorded in this git commit is gone."
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:

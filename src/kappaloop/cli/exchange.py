@@ -34,7 +34,7 @@ Rater = Annotated[
     list[str] | None,
     typer.Option(
         metavar="NAME",
-        help="The raters' names. Given several times: a column for each rater.",
+        help="The column of raters' names. Or repeat it, to name a column for each rater.",
         rich_help_panel=COLUMNS,
     ),
 ]
@@ -57,7 +57,7 @@ Sheet = Annotated[
     list[str] | None,
     typer.Option(
         metavar="NAME",
-        help="A workbook's sheet. Given several times: a sheet for each rater.",
+        help="A workbook's sheet. Repeat it to name a sheet for each rater.",
         rich_help_panel=COLUMNS,
     ),
 ]
@@ -74,7 +74,7 @@ Source = Annotated[
         "--from",
         metavar="TOOL",
         help="label-studio, argilla, langfuse, phoenix, arize, promptfoo, inspect or mlflow. "
-        "Default: told from the file.",
+        "Default: recognised from the file.",
     ),
 ]
 UTF8 = "utf-8-sig"
@@ -127,13 +127,15 @@ def agree(
     ctx: typer.Context,
     file: Annotated[Path, typer.Argument(metavar="GOLD", help="A table, or a tool's export.")],
     verdicts: Annotated[
-        Path | None, typer.Argument(metavar="VERDICTS", help="If GOLD does not hold them.")
+        Path | None,
+        typer.Argument(metavar="VERDICTS", help="The judge's verdicts, if they are not in GOLD."),
     ] = None,
     labels: Labels = None,
     weights: Weights = None,
     score: Score = None,
     dimension: Annotated[
-        str | None, typer.Option(metavar="D", help="Where the files hold several.")
+        str | None,
+        typer.Option(metavar="D", help="The dimension to read, if the files hold several."),
     ] = None,
     id_: Id = None,
     gold: Gold = None,
@@ -204,7 +206,8 @@ def import_(
         list[Path] | None,
         typer.Argument(
             metavar="FILE",
-            help="A table or an export, then perhaps one of verdicts. Or raters' sheets.",
+            help="A table or a tool's export, and optionally a file of verdicts. Or the raters' "
+            "sheets.",
             show_default=False,
         ),
     ] = None,
@@ -219,7 +222,11 @@ def import_(
     weights: Weights = None,
     score: Score = None,
     dimension: Annotated[
-        list[str] | None, typer.Option(metavar="D", help="Only this one. It names an unnamed one.")
+        list[str] | None,
+        typer.Option(
+            metavar="D",
+            help="Import only this dimension. If the file names none, this becomes its name.",
+        ),
     ] = None,
     id_: Id = None,
     gold: Gold = None,
@@ -280,7 +287,9 @@ def export(
     ] = None,
     verdicts: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Take them from here, not from the latest calibration."),
+        typer.Option(
+            metavar="FILE", help="Export this file's verdicts, not the latest calibration's."
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:

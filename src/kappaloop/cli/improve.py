@@ -46,7 +46,8 @@ def suggest(
         str | None,
         typer.Option(
             metavar="PROVIDER:ID",
-            help="Drafts the edits. Default: the judge's own. With none, only examples are tried.",
+            help="The model that drafts the edits. Default: the judge's own. Give `none` to try "
+            "only examples.",
         ),
     ] = None,
     apply: Annotated[

@@ -85,7 +85,9 @@ def sample(
         str | None,
         typer.Option("--name", metavar="NAME", help="Draw into gold/samples/NAME/, not gold."),
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="It is recorded.")] = 0,
+    seed: Annotated[
+        int, typer.Option(metavar="N", help="The same seed gives the same draw. It is recorded.")
+    ] = 0,
     verdicts: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The judge's verdicts on the pool.")
     ] = None,
@@ -96,7 +98,8 @@ def sample(
         str | None, typer.Option(metavar="LABEL", help="Draw more items with this verdict.")
     ] = None,
     share: Annotated[
-        float | None, typer.Option(help="Their part of the draw. Default: 0.2.")
+        float | None,
+        typer.Option(help="The share of the draw that has the --oversample verdict. Default: 0.2."),
     ] = None,
     cover: Annotated[bool, typer.Option("--cover", help="Draw enough of every slice.")] = False,
     top_up: Annotated[
@@ -104,7 +107,9 @@ def sample(
     ] = False,
     encoding: Annotated[
         str,
-        typer.Option(metavar="NAME", help="Of the pool and its verdicts.", show_default="utf-8"),
+        typer.Option(
+            metavar="NAME", help="The encoding of the pool and its verdicts.", show_default="utf-8"
+        ),
     ] = "utf-8-sig",
     id_: Annotated[
         str | None, typer.Option("--id", metavar="FIELD", help="The pool's field that has the ids.")
@@ -183,7 +188,7 @@ def label(
         Path | None,
         typer.Option(
             metavar="[DIR]",
-            help="Write one XLSX sheet a rater, and serve no page. Default: sheets.",
+            help="Write an XLSX sheet for each rater, and serve no page. Default: sheets.",
         ),
     ] = None,
     host: Annotated[

@@ -38,7 +38,9 @@ SameVerdicts = Annotated[
 def run(
     ctx: typer.Context,
     dimensions: Dimensions = None,
-    no_holdout: Annotated[bool, typer.Option("--no-holdout", help="Take no look.")] = False,
+    no_holdout: Annotated[
+        bool, typer.Option("--no-holdout", help="Stop before looking at the holdout.")
+    ] = False,
     notify: Annotated[
         bool, typer.Option("--notify", help="Post the summary to $KAPPALOOP_WEBHOOK_URL.")
     ] = False,
@@ -143,7 +145,11 @@ def confirm(
     batch: Batch = False,
     wait: Wait = False,
     samples: Annotated[
-        bool, typer.Option("--samples", help="For a challenger: add every unshown monthly sample.")
+        bool,
+        typer.Option(
+            "--samples",
+            help="For a challenger: add every monthly sample on which no judge has failed.",
+        ),
     ] = False,
     same_verdicts: SameVerdicts = False,
     max_cost: MaxCost = None,

@@ -170,7 +170,10 @@ def _outcome(old: _Version, new: _Version) -> tuple[dict[str, Any], list[str]]:
     if deferred:
         notes.append(f"Left out: {count(len(deferred), 'item')} that either judge defers.")
     if unpaired := len((old.rows.keys() | new.rows.keys()) - quoted - deferred) - len(ids):
-        notes.append(f"Left out: {count(unpaired, 'item')} that only one was measured on.")
+        notes.append(
+            f"Left out: {count(unpaired, 'item')} that only one of the two versions was measured "
+            "on."
+        )
     if moved := sum(old.rows[id_].gold != new.rows[id_].gold for id_ in ids):
         notes.append(f"{count(moved, 'gold label')} changed. Both are scored on the later ones.")
     change = None

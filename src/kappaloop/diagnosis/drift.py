@@ -66,7 +66,7 @@ def diagnose(
     before, after = _table(policy, certified), _table(policy, sample)
     mix, judge = _mix(policy, before, after), _judge(policy, before, after)
     if raters.moved and judge.moved:
-        doubt = " That may be the raters' doing, since their labels are its measure."
+        doubt = " The raters may be the cause, since the judge is measured against their labels."
         judge = Shift(moved=None, evidence=judge.evidence + doubt)
     summary = _summary(mix, judge, raters, short)
     return Drift(summary=summary, mix=mix, judge=judge, raters=raters, anchors=anchors)
@@ -131,7 +131,7 @@ def _mix(policy: Policy, before: Floats, after: Floats) -> Shift:
     was, expected = kappa(before, w), kappa(rescale(before, new), w)
     differs = mix_p(before, after) < LEVEL
     if was is None or expected is None:
-        return Shift(moved=differs, evidence=f"{shares}. No κ can be foreseen at this mix.")
+        return Shift(moved=differs, evidence=f"{shares}. κ cannot be predicted at this mix.")
     return Shift(
         moved=differs and was - expected >= MATERIAL,
         evidence=f"{shares}. At this mix the certified judge's κ of {was:.2f} would be "

@@ -187,7 +187,7 @@ def _not_possible(step: Step, files: Mapping[str, Path]) -> dict[str, str]:
         if kind in files:
             continue
         if kind == "position" and not _pair(step):
-            skipped[kind] = "The labels do not pick between two inputs."
+            skipped[kind] = "This dimension does not compare a pair of inputs."
         elif judge.files(GOLD) or files:
             skipped[kind] = f"Give that run's verdicts with --{option} FILE."
         elif kind == "rewording" and not sends_prompt(judge):

@@ -122,8 +122,8 @@ def _answer(step: Step) -> _Answered:
     rows, name = step.rows(), dimension_of(step.name)
     if not (raters := check_raters(step, rows, CALIBRATION)).passed:
         raise Refused(
-            f"{raters.headline} is too little, and the raters come before any judge. "
-            f"`kappaloop status {name}` says what is due."
+            f"{raters.headline} is too little. The raters must agree before judges can be "
+            f"compared. `kappaloop status {name}` says what is due."
         )
     require_fit_judge(step)
     rows = place(step, rows, assign=False).rows

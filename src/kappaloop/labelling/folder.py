@@ -21,7 +21,9 @@ _SETTLE_SECONDS = 0.3
 def folder_of(root: Path, sample: str | None, queue: str | None = None) -> str:
     if queue is not None:
         if sample is not None:
-            raise InputError("a sample and a queue are labelled apart. Give --sample or --queue.")
+            raise InputError(
+                "you cannot label a sample and a queue at once. Give --sample or --queue."
+            )
         return existing_queue(root, queue)
     if sample is None:
         return GOLD

@@ -141,8 +141,8 @@ def _require_sense(steps: Sequence[Step], named: bool, pool: Pool, request: Requ
         "--share must be above 0 and at most 0.9, such as 0.2.": (
             request.share is not None and not 0 < request.share <= 0.9
         ),
-        f"name the dimension that these verdicts are of, such as {steps[0].name}, before any "
-        "other.": pool.judged and len(steps) > 1 and not named,
+        "which dimension are these verdicts for? Add its name after the pool: `kappaloop sample "
+        f"POOL {steps[0].name} …`.": pool.judged and len(steps) > 1 and not named,
         f"a config takes {pool.verdict_field!r} as an input, slice or group, so it cannot be "
         "kept from raters. Take it out of the config, or correct --verdict-field.": (
             pool.verdict_field in shown
@@ -194,7 +194,9 @@ def _size(steps: Sequence[Step], request: Request, there: int) -> int:
             f"the one top-up of sample {name} must reach {max(demoted)} items. Leave out --size."
         )
     if total <= there:
-        raise Refused(f"sample {name} has {count(there, 'item')} already, so none is missing.")
+        raise Refused(
+            f"sample {name} has {count(there, 'item')} already, so there is nothing to top up."
+        )
     if total > MAX_SIZE:
         raise InputError(f"a sample may have at most {MAX_SIZE:,} items. Lower `firm_items`.")
     return total - there
@@ -254,7 +256,7 @@ def _require_both_sides(drawing: Drawing, picks: Sequence[Pick]) -> None:
         which = "another verdict than" if picks[0].stratum.flagged else "the verdict"
         raise Refused(
             f"every item of {drawing.pool.path} with {which} {drawing.flagged!r} is in use, so "
-            "the rest would misjudge the judge. Draw from a larger or newer pool."
+            "a draw from the rest would be biased. Draw from a larger or newer pool."
         )
 
 

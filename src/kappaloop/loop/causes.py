@@ -13,7 +13,7 @@ DISMISSED = "none"
 ADVICE = {
     "rubric": "Change the prompt's rubric: write down the rule that decides the disputed items.",
     "examples": "Add to the prompt's examples: calibration items like those that it gets wrong.",
-    "role": "Change the prompt's role: say how strict to be, and what is no evidence.",
+    "role": "Change the prompt's role: say how strict to be, and what to ignore.",
     "labels": "Have the disputed items labelled again, by a rater who has not seen the verdicts.",
     "model": "Change the model, or its settings.",
     SAMPLE_SIZE: (
@@ -24,7 +24,7 @@ ADVICE = {
 FOR_PROGRAM = {
     "rubric": "Decide the rule for the disputed items, and build it into the program.",
     "examples": "Make the program handle items like those that it gets wrong.",
-    "role": "Correct the program's leaning: how strict it is, and what it takes for evidence.",
+    "role": "Change how strict the program is, or what it pays attention to.",
 }
 """A judge that is a program is never given the prompt, so no edit to that can help it."""
 

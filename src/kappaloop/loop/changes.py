@@ -88,8 +88,9 @@ def variables(
         return ["items"]
     if changes.names:
         raise Refused(
-            "only the verdict file changed, and after a look that is no fix: the same judge has "
-            "the same answers. If another prompt or model gave these, change the config to say so."
+            "only the verdict file changed. That does not count as a fix after a look, since an "
+            "unchanged judge would give the same answers. If another prompt or model gave these, "
+            "change the config to say so."
         )
     raise Refused(
         "nothing has changed since the last version. Edit one of the prompt's sections, the "

@@ -77,7 +77,7 @@ def on_pool(found: Measurement, policy: Policy, share: float, tuned: Sequence[Ro
         *(own for own in found.conditions if own.key not in ("coverage", "label_coverage")),
         Condition.at_least("coverage", share, floor),
     ]
-    note = "Coverage is the pool's. Each label's is from calibration, where it met its floor."
+    note = "Coverage was measured on the pool. Each label's coverage was checked on calibration."
     return found.model_copy(
         update={"coverage": share, "label_coverage": labels, "conditions": conditions}
         | {"notes": [*found.notes, note]}

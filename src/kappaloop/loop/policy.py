@@ -71,7 +71,9 @@ class Policy(Model):
         None, description="The label that `gate` counts as a pass, or a list of them."
     )
     weights: Weights = Field(
-        "none", description="What a confusion costs: a name, or a matrix with a row a gold label."
+        "none",
+        description="What each kind of error costs: none, linear, quadratic, or a matrix with "
+        "one row for each gold label.",
     )
     slices: list[str] = Field([], description="Item fields to break results down by.")
     group: str | None = Field(None, description="The item field that marks related items.")

@@ -46,8 +46,8 @@ def require_no_escape(
         same = sample.judge == judge
         if same and (sample.open or not sample.recovered):
             raise Refused(
-                f"{name} is the very judge that sample {sample.name} demoted, and another name "
-                "does not lift that. Promote another judge, or mend this one."
+                f"{name} is the very judge that sample {sample.name} demoted, and renaming it "
+                "does not undo the demotion. Promote another judge, or mend this one."
             )
         if not (same or sample.open):
             continue

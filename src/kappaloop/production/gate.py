@@ -200,8 +200,9 @@ def _gate(
     config = dimension.config
     if config.positive is None:
         problem = (
-            f'`gate` needs the label that is a pass. Add `positive = "LABEL"` at the top, with one '
-            f"of {config.labels}. That changes the policy, so a frozen judge is measured again."
+            '`gate` needs to know which label counts as a pass. Add `positive = "LABEL"` at the '
+            f"top, with one of {config.labels}. That changes the policy, so a frozen judge is "
+            "measured again."
         )
         raise InputError.at(workspace.root / f"configs/{name}.toml", None, problem)
     status = gating(name, check(workspace, [name]).dimensions[name])

@@ -45,10 +45,13 @@ def export(
     if output:
         write_atomic(output, jsonl_text(items))
     notes = (
-        [] if folder else ["These include the holdout. Have the judge read them, and no person."]
+        []
+        if folder
+        else ["These include the holdout. Give them to the judge without reading them yourself."]
     )
     notes += [
-        f"{view.name} names no `inputs`, so every field is there. See that none gives a label away."
+        f"{view.name} names no `inputs`, so every field is there. Check that none gives a label "
+        "away."
         for view in views
         if not view.dimension.inputs
     ]

@@ -20,8 +20,8 @@ def require_room(workspace: WorkspaceFiles, queue: str, items: Iterable[Item]) -
     there = _items(workspace, queue)
     if clashes := {i.id for i in items if i.id in there and there[i.id].fields != i.fields}:
         raise Refused(
-            f"queue {queue} already holds other items under {len(clashes):,} of these ids, and "
-            "their labels would be taken for these. Give --queue a new name."
+            f"queue {queue} already holds other items under {len(clashes):,} of these ids, so "
+            "their labels would be mixed up. Give --queue a new name."
         )
 
 

@@ -31,7 +31,8 @@ def render_fitting(page: Page, fitting: Fitting, found: Measurement) -> None:
             page.say(sentence)
         if found.coverage is not None and fitting.fitted.min_sureness is None:
             page.say(
-                "The judge defers no item for its doubt, since that would not help it pass."
+                "The judge keeps even the items that it is least sure of, since deferring them "
+                "would not help it pass."
                 if fitting.fitted.sureness
                 else "Nothing says how sure the judge is, so it defers only by the answer named in "
                 "`unsure`. Give each verdict a `confidence`, or set `ask_confidence = true` under "

@@ -136,7 +136,7 @@ def _method(found: "Corrected") -> str:
     if found.method == "error-rates":
         return f"By its error rates on {labels}, which are assumed to hold here."
     trust = " Those are assumed to be a random sample of them." if found.assumed_random else ""
-    return f"Within each verdict, by the {labels}, which are of these very items.{trust}"
+    return f"Within each verdict, using the {labels}, which are on these same items.{trust}"
 
 
 def _baseline(page: Page, found: "AgainstBaseline", gating: "Gating") -> None:
@@ -151,7 +151,11 @@ def _baseline(page: Page, found: "AgainstBaseline", gating: "Gating") -> None:
         return
     page.say(f"drop, corrected: {points(found.corrected)}", hang=2)
     with page.indented():
-        page.say("This decides. It assumes that the judge errs alike on both releases.", "dim")
+        page.say(
+            "The corrected drop decides the result. It assumes that the judge errs alike on both "
+            "releases.",
+            "dim",
+        )
     if found.answer == "undecided":
         strict = "" if gating.strict else " --strict would fail this build."
         page.say(f"More items narrow the interval, and so do ids that both files share.{strict}")

@@ -53,15 +53,16 @@ def borrow(step: Step, gold: Sequence[Row]) -> list[Borrowed]:
         raise InputError("--samples is for a challenger's look. Leave it out.")
     if not (found := unshown_samples(step, gold)):
         raise Refused(
-            f"{dimension_of(step.name)} has held on no sample that is still unshown. Leave "
-            "--samples out."
+            f"{dimension_of(step.name)} has no monthly sample to add: a sample counts only once "
+            "the judge has held on it, and while no judge has failed on it. Leave --samples out."
         )
     for sample in found:
         now = {row.id: row for row in step.labelled(sample.folder)}
         if lost := sum(row.id not in now or not is_intact(row, now[row.id]) for row in sample.rows):
             raise Refused(
-                f"a look takes every unshown sample or none, and {count(lost, 'item')} of sample "
-                f"{sample.sample} changed or went. Restore {sample.folder}, or leave --samples out."
+                "--samples adds every sample on which no judge has failed, and "
+                f"{count(lost, 'item')} of sample {sample.sample} changed or went. Restore "
+                f"{sample.folder}, or leave --samples out."
             )
     step.notes.append(f"The look includes the samples {listing(own.sample for own in found)}.")
     return found

@@ -202,8 +202,9 @@ def finishing(view: DimensionView, folder: str) -> tuple[str, str]:
     name = Path(folder).name
     if not view.workspace.gold(view.name, folder).items and (filled := filling(view, folder)):
         advice = (
-            f"Sample {name} had {count(len(filled.rows), 'item')}, and is gone. Restore {folder}, "
-            "or fill it again under the same name, which is a waiver."
+            f"Sample {name} had {count(len(filled.rows), 'item')}, and is gone. Restore "
+            f"{folder}, or fill it again under the same name, which the certificate will show as "
+            "a waiver."
         )
         return advice, f"kappaloop sample POOL --size {len(filled.rows)} --name {quote(name)}"
     advice = f"By {view.standing.due}, finish sample {name}: {lacks(view, folder)}."

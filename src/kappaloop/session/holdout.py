@@ -153,8 +153,8 @@ def _keep_shown(step: Step, rows: Sequence[Row]) -> None:
         step.sides.put(row.id, CALIBRATION, row.keys)
     if moved:
         step.notes.append(
-            f"Calibration takes {count(len(moved), 'item')} that had been open to view, in a step "
-            "that the database knows and no trail has."
+            f"Calibration takes {count(len(moved), 'item')} that had been open to view. The step "
+            "that showed them is in the database but in no trail, so it may have been reverted."
         )
 
 
@@ -191,7 +191,8 @@ def _assign(step: Step, rows: Sequence[Row], quoted: dict[str, list[str]], reser
                 examples.update(id_ for ids in other.quotes().values() for id_ in ids)
     if min(shares) != shares[0]:
         step.notes.append(
-            f"Sides belong to the workspace, so its smallest holdout_share, {min(shares)}, applies."
+            "All dimensions share one split, so the smallest holdout_share among them, "
+            f"{min(shares)}, applies."
         )
     dealt = [
         row._replace(declared=CALIBRATION) if row.id in examples and not row.declared else row

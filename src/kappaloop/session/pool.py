@@ -57,8 +57,9 @@ def read_pool(view: DimensionView, path: Path) -> PoolItems:
         weights.add(item.weight)
         if len(weights) > 1:
             raise item.error(
-                "this item's `weight` differs from an earlier one's, and a pool must be traffic as "
-                "it comes. Give one without weights, or rename a field that means something else."
+                "this item's `weight` differs from an earlier one's, and a pool must be plain "
+                "production traffic, with every item counting the same. Give one without weights, "
+                "or rename a field that means something else."
             )
         rank = -_number(item.id, 8)
         if len(lowest) == JUDGED and rank < lowest[0][0]:

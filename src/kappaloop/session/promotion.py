@@ -25,7 +25,7 @@ def require_promotable(challenger: DimensionView) -> None:
     others = (entry for trail in rival_trails(challenger) for entry in trail.entries)
     require_held(challenger.objects, name, dimension.standing, challenger.lineage, others)
     if challenger.standing.judge == dimension.standing.judge:
-        raise Refused(f"{name} is the judge that {dimension.name} has already.")
+        raise Refused(f"{name} is the same judge as the one that {dimension.name} has already.")
     if open_look(dimension.standing):
         raise Refused(
             f"{dimension.name} has an open look. End it first, with "
@@ -34,7 +34,10 @@ def require_promotable(challenger: DimensionView) -> None:
     _require_samples_taken(challenger)
     former = former_name(dimension.name, dimension.standing.version)
     if former.casefold() in map(str.casefold, workspace.challengers):
-        raise Refused(f"{config_path(former)} is where the former judge will go. Rename it.")
+        raise Refused(
+            f"{config_path(former)} is the name that the former judge will take, and it is in "
+            "use. Rename that challenger."
+        )
 
 
 def _require_samples_taken(challenger: DimensionView) -> None:

@@ -109,8 +109,8 @@ def departure(view: DimensionView, folder: str) -> str | None:
     return (
         f"sample {Path(folder).name} is measured as it was {verb}, with "
         f"{count(len(filled.rows), 'item')}, but it has {listing(found)}. Restore {folder} and "
-        "label every item. Or delete the folder and fill it again under the same name, which is "
-        "a waiver."
+        "label every item. Or delete the folder and fill it again under the same name, which the "
+        "certificate will show as a waiver."
     )
 
 

@@ -33,8 +33,8 @@ class WorkspaceFiles:
         self.names = dimension_names(root)
         if not self.names:
             raise InputError(
-                f"{root / 'configs'} holds no dimension, so this is no workspace. "
-                "Start one with `kappaloop init`, or point at one with -C DIR."
+                f"{root / 'configs'} holds no dimension, so this is not a workspace. Start one "
+                "with `kappaloop init`, or point at one with -C DIR."
             )
         self._dimensions: dict[str, Dimension] = {}
         self._items: dict[tuple[str, str], dict[str, Item] | None] = {}
@@ -136,8 +136,8 @@ class WorkspaceFiles:
             if sample.strip("./") and path.is_dir():
                 if is_queue(self.root, path.resolve()):
                     raise InputError(
-                        "a queue holds only what the judge deferred, so it is no sample. Draw one "
-                        "with `kappaloop sample POOL --size N --name NAME`."
+                        "a queue holds only what the judge deferred, so it cannot serve as a "
+                        "sample. Draw one with `kappaloop sample POOL --size N --name NAME`."
                     )
                 return Path(os.path.relpath(path, self.root)).as_posix()
         raise InputError(

@@ -34,8 +34,8 @@ from kappaloop.steps.results import StepFindings, StepResult, StepStatus
 
 _UNSAID = Review()
 _RATERS_FIRST = (
-    "Start with the raters, since they moved: go over the rubric with them, then correct the "
-    "sample's labels or write their new rule into the rubric."
+    "Start with the raters, since their labelling has changed: go over the rubric with them, then "
+    "correct the sample's labels or write their new rule into the rubric."
 )
 
 

@@ -128,7 +128,7 @@ def _read(step: Step, look: DrawnLook, tally: Tally, pool: Path | None) -> Gold:
         if (item := gold.items.get(row.id)) and not _is_intact(step, row, item):
             raise item.error(
                 "this item was edited after the judge answered it. Restore it, or delete it and "
-                "its labels, and it counts as the worst."
+                "its labels. A deleted item counts as the worst error."
             )
     return gold
 

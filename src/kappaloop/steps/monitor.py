@@ -226,7 +226,9 @@ def _corpus_rows(step: Step) -> list[Row]:
 def _sample_rows(step: Step, folder: str, top_up: bool) -> list[Row]:
     gold, name = step.workspace.gold(step.name, folder), Path(folder).name
     if (step.workspace.root / folder).resolve() == (step.workspace.root / "gold").resolve():
-        raise InputError("gold is no sample. Put fresh items in a folder under gold/samples/.")
+        raise InputError(
+            "gold cannot serve as a sample. Put fresh items in a folder under gold/samples/."
+        )
     rows = [row._replace(side=SAMPLE) for row in gold.rows]
     if problem := departure(step, folder):
         raise InputError(problem)

@@ -34,8 +34,8 @@ def split(step: Step, *, renew: bool = False) -> None:
         placed = place(step, rows, assign=True).rows
     elif renew and not step.standing.retired:
         raise Refused(
-            "the holdout is not spent, so there is nothing to renew. `kappaloop split` deals new "
-            "items to the sides."
+            "the holdout is not spent, so there is nothing to renew. Plain `kappaloop split` "
+            "divides new items between calibration and holdout."
         )
     sizes = Counter(row.side for row in placed)
     summary = ", ".join(f"{size:,} {side}" for side, size in sorted(sizes.items()))

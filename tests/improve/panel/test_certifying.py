@@ -64,7 +64,7 @@ def test_votes_cannot_be_rewritten_after_a_failed_look(recorded, seats):
         recorded.vote(name, lambda n, name=name: n > 160 or n == ord(name) - 90)
     recorded.run("run", code=1)
     recorded.vote("a", lambda n: False)
-    assert "after a look that is no fix" in recorded.run("fix", "--why", "tidy", code=2).text
+    assert "not count as a fix after" in recorded.run("fix", "--why", "tidy", code=2).text
     recorded.add(2, split="calibration")
     for name in "abc":
         recorded.vote(name, lambda n, name=name: n == ord(name))

@@ -139,7 +139,8 @@ class Tally:
         notes = list(found.notes)
         if given_up := sum(not row.ratings and row == self.at_worst(row) for row in rows):
             notes.append(
-                f"Counted at the worst for lack of a rater's label: {count(given_up, 'item')}."
+                "Counted as the worst error, since no rater gave a label: "
+                f"{count(given_up, 'item')}."
             )
         return found.model_copy(
             update={

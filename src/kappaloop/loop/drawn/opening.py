@@ -44,10 +44,10 @@ def require_drawable(policy: Policy) -> None:
 def _obstacle(policy: Policy) -> str | None:
     gate = policy.gate
     problems = {
-        "the pool is the mix, so `[gate] mix` cannot stand beside it. Remove `mix`, or confirm on "
-        "a split holdout.": gate.mix,
-        "a judge with `fixed_corpus` sees only gold's items, so no pool can speak for it. Remove "
-        "`fixed_corpus`, or confirm on a split holdout.": policy.monitor.fixed_corpus,
+        "a drawn look takes its mix of labels from the pool, so it cannot also use `[gate] mix`. "
+        "Remove `mix`, or confirm on a split holdout.": gate.mix,
+        "a judge with `fixed_corpus` sees only gold's items, so a pool says nothing about it. "
+        "Remove `fixed_corpus`, or confirm on a split holdout.": policy.monitor.fixed_corpus,
         f"`max_labels` is {gate.max_labels:,}, and `min_items` asks for {gate.min_items:,}. Raise "
         "`max_labels` under [gate].": gate.max_labels < gate.min_items,
         "no number of labels can show that κ is above 1. Lower `threshold` under [gate].": (
@@ -182,9 +182,9 @@ def plan_look(pool: JudgedPool, terms: Terms, name: str, size: int) -> LookPlan:
     fewest = pool.fewest(plan.strata.chances)
     if fewest > terms.most:
         raise Refused(
-            f"each label in `min_recall` and each gated slice needs {SLICE_GROUPS} groups, which "
-            f"in {name} is unlikely within `max_labels` ({terms.most:,}). Raise that under [gate], "
-            "or give a pool with more of the rarest."
+            f"each label in `min_recall` and each gated slice needs {SLICE_GROUPS} groups, and a "
+            f"draw from {name} is unlikely to find them within `max_labels` ({terms.most:,}). "
+            "Raise that under [gate], or give a pool with more of the rarest."
         )
     plan = LookPlan.of(terms.with_fewest(fewest), pool.supply) if fewest > terms.fewest else plan
     if not plan.suffices:
@@ -236,7 +236,8 @@ def _running_out(pool: JudgedPool, plan: LookPlan, name: str, size: int) -> str:
         f"A pool of {math.ceil(size * growth / 100) * 100:,} items like these would do."
         if (growth := plan.growth_needed())
         else f"No larger pool would do, since the judge answers {JUDGED:,} items at most. Confirm "
-        "on a split holdout, which `kappaloop sample --oversample` can enrich."
+        "on a split holdout, and use `kappaloop sample --oversample` to get more of the rare "
+        "items."
     )
     return (
         f"{name} would run out after about {count(round(plan.lasts), 'label')}, and this look may "
@@ -248,7 +249,7 @@ def require_undepleted(name: str, kin: int, unused: int) -> None:
     """A draw meets big groups first, so what earlier looks leave of a pool is unlike the whole."""
     if kin > _DEPLETED * (kin + unused):
         raise Refused(
-            f"{kin / (kin + unused):.0%} of {name} copies or shares a group with items of earlier "
-            "looks. The rest is short of big groups, and could flatter the judge. Give a pool of "
-            "newer items."
+            f"{kin / (kin + unused):.0%} of {name} copies or shares a group with items of "
+            "earlier looks. What is left has too few big groups, and could flatter the judge. "
+            "Give a pool of newer items."
         )
