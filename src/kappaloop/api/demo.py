@@ -1,8 +1,10 @@
 """The demo's story: the example taken through the real steps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Protocol
 
+from kappaloop.exchange import demo_pool
 from kappaloop.exchange.demo import Example
 from kappaloop.report.demo import Demo, Scene
 from kappaloop.session.results import Result
@@ -17,15 +19,18 @@ class Commands(Protocol):
     def attribute(self, *dimensions: str, causes: Sequence[str], note: str) -> Result: ...
     def fix(self, *dimensions: str, why: str) -> Result: ...
     def recalibrate(self) -> Result: ...
-    def confirm(self, *dimensions: str) -> Result: ...
+    def confirm(
+        self, *dimensions: str, pool: str | None = ..., verdicts: str | None = ...
+    ) -> Result: ...
     def monitor(self, sample: str) -> Result: ...
     def run(self) -> Result: ...
     def status(self) -> Result: ...
     def check(self, *dimensions: str) -> Result: ...
 
 
-def replay(example: Example, workspace: Commands) -> Demo:
-    scenes = list(_scenes(example, workspace))
+def replay(example: Example, open_workspace: Callable[[Path], Commands]) -> Demo:
+    workspace, pooled = open_workspace(example.root), demo_pool.PoolExample(example.root)
+    scenes = [*_scenes(example, workspace), *_drawn_look(pooled, open_workspace(pooled.root))]
     return Demo(folder=str(example.root), scenes=scenes, dimensions=workspace.status().dimensions)
 
 
@@ -90,4 +95,33 @@ def _scenes(example: Example, workspace: Commands) -> Iterator[Scene]:
         "The next month brings virtual currency, and a house rule that no prompt mentions.",
         "run",
         workspace.run(),
+    )
+
+
+def _drawn_look(example: demo_pool.PoolExample, workspace: Commands) -> Iterator[Scene]:
+    def scene(story: str, command: str, result: Result) -> Scene:
+        command = f"kappaloop -C {demo_pool.FOLDER} {command}"
+        return Scene(story=story, command=command, result=result, full=False)
+
+    yield scene(
+        f"Another team has only {demo_pool.LABELLED} labelled cases, and tunes its judge on them "
+        "all. Its cases, raters and judge are simulated.",
+        "calibrate",
+        workspace.calibrate(),
+    )
+    pool, verdicts = demo_pool.POOL, demo_pool.POOL_VERDICTS
+    result = workspace.confirm(pool=pool, verdicts=verdicts)
+    yield scene(
+        "Its evidence is a drawn look: cases drawn at random from unlabelled production traffic.",
+        f"confirm --pool {pool} --verdicts {verdicts}",
+        result,
+    )
+    while (look := result.dimensions[demo_pool.DIMENSION].look) and look.status == "open":
+        example.label(look.folder)
+        result = workspace.confirm()
+    yield scene(
+        "The raters label what is drawn, and stop as soon as the answer is known. Nobody can "
+        "choose the draw, so these figures differ from run to run.",
+        "confirm",
+        result,
     )

@@ -75,7 +75,7 @@ class Workspace:
     def demo(self, folder: StrPath | None = None) -> report.demo.Demo:
         """Replay the example through the real steps, in a new folder inside this one."""
         example = exchange.demo.Example(self.root, Path(folder) if folder else None)
-        return api.demo.replay(example, Workspace(example.root))
+        return api.demo.replay(example, Workspace)
 
     def init(
         self,

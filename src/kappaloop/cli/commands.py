@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from copy import copy
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from kappaloop import cli
 
@@ -34,6 +35,21 @@ GROUPS = {
 """Each module of this package, with its commands."""
 
 
+class _Commands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _blank_flag_types(self, ctx)
+        return super().parse_args(ctx, args)
+
+
+def _blank_flag_types(command: Any, ctx: Any) -> None:
+    """Typer's help shows `<bool>` after a flag, as if it took a value."""
+    for parameter in command.get_params(ctx):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for below in getattr(command, "commands", {}).values():
+        _blank_flag_types(below, ctx)
+
+
 def _print_version(wanted: bool) -> None:
     if wanted:
         typer.echo(cli.version.version_line())
@@ -58,6 +74,7 @@ def _options(
 def build(arguments: Sequence[str] = ()) -> typer.Typer:
     """The app. Building every command is slow, so only the one that is asked for is built."""
     app = typer.Typer(
+        cls=_Commands,
         callback=_options,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
