@@ -27,6 +27,7 @@ ALLOWED = {
     "workspace/test_imports.py": ["exchange.formats.coding"],
     # The tree of commands and flags.
     "release/surface.py": ["cli.commands"],
+    "release/test_help.py": ["cli.commands"],
     # Every pair of a state and a step.
     "loop/test_states.py": ["loop.states"],
     # Where a call would go, with no call made.

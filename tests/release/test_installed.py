@@ -73,7 +73,7 @@ def test_the_demo_prints_what_the_readme_quotes(kappaloop, tmp_path):
     assert not [line for line in quoted.splitlines() if line not in shown.splitlines()]
     (made,) = tmp_path.iterdir()
     assert "verifies" in kappaloop("audit", "verify", cwd=made)
-    # The draw is random, and about one in a thousand fails this judge.
+    # The draw is random, so neither the figures nor a pass can be counted on.
     assert re.search(r"(?m)^    κ .* items, drawn from pool.jsonl", shown)
     assert "verifies" in kappaloop("audit", "verify", cwd=made / "drawn-look")
 
