@@ -139,3 +139,18 @@ def test_every_link_leads_somewhere_and_every_page_is_linked():
     }
     assert not [path for path in reached if not path.exists()]
     assert set(PAGES[1:]) <= reached
+
+
+def test_every_link_to_a_heading_finds_it():
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    assert not [
+        f"{page.name}: {target}#{anchor}"
+        for page in PAGES
+        for target, anchor in re.findall(
+            r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text("utf-8")
+        )
+        if anchor not in anchors(page.parent / (target or page.name))
+    ]

@@ -80,7 +80,7 @@ def with_cuts(paired: Paired, policy: Policy, score: Range) -> tuple[Paired, lis
     weight = np.ones(len(own)) if paired.weight is None else paired.weight
     gold = Pairs(paired.gold, paired.gold, len(policy.labels), lowest[linked], linked, weight)
     fitted, verdict = cross_validated(Scoring(policy, score), gold, paired.scores)
-    note = "κ is cross-validated: each score met cuts that were fitted on other items."
+    note = "κ is cross-validated: each item was scored with cuts that were fitted on other items."
     return replace(paired, verdict=verdict), [" ".join([*fitted.describe(policy.labels), note])]
 
 

@@ -112,7 +112,9 @@ def _require_free(workspace: WorkspaceFiles, output: Path, verdicts: Path | None
     sources = [root / file for file in read] + ([verdicts] if verdicts else [])
     own = any(place.is_relative_to(root / folder) for folder in ("configs", "gold", "state"))
     if own or place in (path.resolve() for path in sources):
-        raise InputError.at(output, None, "the workspace's own files are there. Name another.")
+        raise InputError.at(
+            output, None, "the workspace's own files are there. Give --output another path."
+        )
 
 
 def _measured(view: DimensionView, hidden: set[str]) -> list[Line] | None:
@@ -195,7 +197,7 @@ def _annotations(lines: Sequence[Line], what: str, notes: list[str]) -> str:
     """The list that Phoenix's `client.spans.log_span_annotations` takes."""
     if odd := [line.id for line in lines if not _SPAN_ID.fullmatch(line.id)]:
         notes.append(
-            f"Phoenix knows a span by 16 hex digits. These ids are not such "
+            "Phoenix knows a span by 16 hex digits. These ids have another form "
             f"({count(len(odd), 'row')}): {listing(map(repr, odd), 3)}."
         )
     annotations = []

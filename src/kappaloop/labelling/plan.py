@@ -147,7 +147,7 @@ def _from_workspace(view: DimensionView, assumed: Assumed) -> Plan:
     found.notes.extend(_caveats(view, found, have))
     if floor:
         found.notes.append(
-            f"κ is of the items that the judge keeps, taken as {share_kept:.0%}. "
+            f"κ is measured on the items that the judge keeps, assumed to be {share_kept:.0%}. "
             "The numbers of labels include those that it defers."
         )
     if not policy.gate.holdout_share or open_look(standing):

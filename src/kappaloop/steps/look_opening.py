@@ -159,8 +159,8 @@ def _require_chance(step: Step, forecast: Forecast, anyway: bool, *, shown: bool
     if forecast.chance < FAIR_CHANCE and not anyway:
         raise Refused(
             f"going by calibration, a drawn look has a {forecast.chance:.0%} chance of passing, "
-            "and one that fails makes the next one longer. The judge is too close to the bar. "
-            f"{how_to_improve(step.name)} Or add --anyway to look now."
+            "and after a failure the next look needs more labels. The judge is too close to the "
+            f"bar. {how_to_improve(step.name)} Or add --anyway to look now."
         )
     if shown:
         step.findings.append(StepFindings(drawn_look=LookCost(**forecast._asdict())))
@@ -196,11 +196,11 @@ def _tell(step: Step, pool: PoolItems, earlier: int, alpha: float) -> None:
         )
     if earlier:
         step.notes.append(
-            f"After {count(earlier, 'look')} that did not pass, this one may err with a chance of "
-            f"only {alpha * 100:.2g}%, so it takes more labels."
+            f"After {count(earlier, 'look')} that did not pass, this one is stricter, so it takes "
+            f"more labels. Its chance of a false pass is only {alpha * 100:.2g}%."
         )
     step.notes.append(
-        "The look counts from now on: abandoning it, or changing the judge, makes the next one "
-        "longer. A label that changes once counted stands at its worse value, and an item that is "
-        "deleted unlabelled counts as the worst."
+        "The look counts from now on: if you abandon it or change the judge, the next look needs "
+        "more labels. If a counted label is changed, the value that is worse for the judge "
+        "stands. An item deleted before it has a label counts as the worst error."
     )

@@ -39,7 +39,10 @@ def read_files(
     if gold and verdicts and _same_file(gold, verdicts):
         verdicts = None  # Read twice, its one column of labels would agree with itself.
     if options.no_judge and (verdicts or options.judge):
-        raise InputError("--no-judge says that there are no verdicts. Leave it out, or them.")
+        raise InputError(
+            "--no-judge says that there are no verdicts. Leave out either --no-judge or the "
+            "verdicts."
+        )
     roles: dict[Role, Path | None] = {
         "gold" if verdicts else "both": gold,
         "verdicts": verdicts,

@@ -59,7 +59,9 @@ def rows_of(path: Path, document: Record, options: Options) -> list[Record]:
     inner = list(dict.fromkeys(key for value in objects.values() for key in value))
     if inner and (is_header(objects) or (not is_header(inner) and len(objects) < len(inner))):
         if stray := _no_column(objects):
-            problem = f"{stray[:60]!r} shares no row with the columns. If it is none, delete it."
+            problem = (
+                f"{stray[:60]!r} shares no row with the columns. If it is not a column, delete it."
+            )
             raise InputError.at(path, None, problem)
         rows = [{name: column.get(key) for name, column in objects.items()} for key in inner]
         return _keyed(inner, rows, options)

@@ -101,7 +101,9 @@ def find_layout(header: Header, role: Role, options: Options) -> Layout:
     used = [source.column for source in layout.ratings + layout.adjudications + layout.verdicts]
     used += filter(None, [layout.id, layout.rater])
     if twice := [name for name in used if used.count(name) > 1]:
-        raise header.error(f"{twice[0]!r} cannot serve twice. Check --id, --gold and --judge.")
+        raise header.error(
+            f"{twice[0]!r} is named for two different purposes. Check --id, --gold and --judge."
+        )
     return layout
 
 

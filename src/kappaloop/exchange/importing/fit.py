@@ -82,7 +82,9 @@ class Fit:
                 "Name the column of ids with --id. If the items are new, import their labels "
                 "first, or name the raters' columns with --rater."
             )
-        problem = f"none of its {count(len(given), 'id')} with a verdict is an item's in {folder}."
+        problem = (
+            f"none of its {count(len(given), 'id')} with a verdict matches an item in {folder}."
+        )
         raise InputError.at(marks[0].path, None, f"{problem} {way}")
 
     def require_fresh(self, view: DimensionView, folder: str, new: set[str]) -> None:

@@ -135,7 +135,7 @@ class ExportReader:
     def corrections(self) -> None:
         self.found.caution(
             "Some labels were made as corrections, by people who saw the verdict. Unless they "
-            "labelled the other items too, these are no fair sample."
+            "labelled the other items too, these are not a fair sample."
         )
 
     def error(self, problem: str) -> InputError:
