@@ -145,7 +145,7 @@ def test_a_look_borrows_every_unshown_sample_or_none(frozen, challenger):
     assert "m1/verdicts/quality@x.csv" in own.run("confirm", "--samples", code=2).text
     items = frozen.items("gold/samples/m3")
     frozen.write_items([{**items[0], "text": "edited"}, *items[1:]], "gold/samples/m3")
-    assert "or none" in own.answer(sample="m1").run("confirm", "--samples", code=2).text
+    assert "adds every sample" in own.answer(sample="m1").run("confirm", "--samples", code=2).text
     frozen.write_items(items, "gold/samples/m3")
     found = own.json("confirm", "--samples", code=0)["certificate"]["holdout"]
     assert (found["n"], found["confusion"][0][1] + found["confusion"][1][0]) == (180, 8)

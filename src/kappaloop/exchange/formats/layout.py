@@ -102,7 +102,7 @@ def find_layout(header: Header, role: Role, options: Options) -> Layout:
     used += filter(None, [layout.id, layout.rater])
     if twice := [name for name in used if used.count(name) > 1]:
         raise header.error(
-            f"{twice[0]!r} is named for two different purposes. Check --id, --gold and --judge."
+            f"{twice[0]!r} is used twice, for different things. Check --id, --gold and --judge."
         )
     return layout
 
