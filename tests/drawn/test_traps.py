@@ -130,3 +130,19 @@ def test_another_version_s_verdicts_on_the_pool_are_refused(opened):
     assert "another version" in opened.run(*command, code=2).text
     opened.run(*command, "--same-verdicts", code=1)
     assert any("vouched" in waiver for waiver in opened.finish()["waivers"])
+
+
+def test_an_imported_label_stands_at_its_worse_value_before_it_is_counted(opened):
+    wrong = opened.drawn()[:20]
+    opened.label(wrong=wrong)
+    opened.look_labels.rename(opened.root / "sheet.csv")
+    opened.run("import", opened.root / "sheet.csv", code=0)
+    opened.flip(opened.look_labels, *wrong)
+    assert opened.json("confirm", code=1)["look"]["status"] == "failed" and opened.verified()
+
+
+def test_a_recorded_judge_keeps_the_verdicts_that_it_gave_on_a_pool(opened):
+    opened.run("confirm", "--abandon")
+    opened.flip(opened.root / "pool.csv", *list(opened.said)[::5])
+    refusal = opened.run("confirm", "--pool", "pool.jsonl", "--verdicts", "pool.csv", code=2)
+    assert "its verdicts on them have changed" in refusal.text

@@ -159,6 +159,16 @@ def answers_rewritten(past: History, judges: Sequence[str], holdout: Sequence[Ro
     )
 
 
+def answers_changed(old: Sequence[Row], new: Sequence[Row], sources: Sequence[int]) -> bool:
+    """Whether any of these sources now answers an item otherwise."""
+    return any(
+        not same_answer(was.answers[index], now.answers[index])
+        for was, now in shared_with(old, new)
+        if was.id == now.id or was.item == now.item
+        for index in sources
+    )
+
+
 def same_question(shared: Sequence[tuple[Row, Row]]) -> bool:
     """Whether two sets of gold labels on the same items say the same, whatever they are called."""
     golds = [(str(old.gold), str(new.gold)) for old, new in shared]

@@ -21,9 +21,14 @@ def visible(sides: Sides, rows: Iterable[Row]) -> list[Row]:
     return [
         row
         for row in rows
-        if sides.side.get(row.id, CALIBRATION if row.sample else "") == CALIBRATION
+        if sides.side.get(row.id, _undealt_side(row)) == CALIBRATION
         and hidden.isdisjoint(row.copy_keys)
     ]
+
+
+def _undealt_side(row: Row) -> str:
+    """A sample's item may be shown, unless a look has borrowed it as evidence."""
+    return CALIBRATION if row.sample and row.side != HOLDOUT else ""
 
 
 def is_held_out(sides: Sides, id_: str, declared: str | None = None) -> bool:

@@ -27,7 +27,7 @@ TEXTS = {
     "fixed_corpus": "Fixed corpus: {}",
     "floating": "{} is a floating alias.",
     "loosened": "Policy loosened since the first version: {}.",
-    "moved": "{} moved toward the judge after it was measured.",
+    "moved": "{} moved toward the judge after its verdicts were on record.",
     "overruled": "Adjudication overruled the raters' majority on {}.",
     "rounds": "The raters agreed in round {}, after {} that failed.",
     "loose": "Looser than the defaults: {}.",

@@ -24,6 +24,7 @@ from kappaloop.loop.model import canonical, fingerprint
 from kappaloop.loop.rows import CALIBRATION, QUOTED, Row
 from kappaloop.record import migrations
 from kappaloop.record.entry import Entry
+from kappaloop.record.events import Looked
 from kappaloop.record.objects import parse_rows
 from kappaloop.record.tables import BatchRow, EntryRow, LookRow, VerdictRow
 from kappaloop.record.trail import Trail
@@ -31,7 +32,8 @@ from kappaloop.workspace.verdicts import Verdict
 
 REVISION = "0002"
 _SHOWN = "shown:"
-"""Starts the key under which the table of looks keeps a calibration side."""
+_POOL = "pool:"
+"""These start the keys under which the table of looks keeps calibration sides and pools."""
 _ADVISORY_LOCK = 0x6B617070
 _CHUNK = 500
 _IN_BODY = [own.name for own in fields(Verdict) if own.compare or own.name == "seconds"]
@@ -70,26 +72,16 @@ class Database:
             session.exec(delete(EntryRow).where(*own, col(EntryRow.seq) > kept))
             for entry in trail.entries[kept:]:
                 session.add(self._copy(trail.name, entry))
-                if entry.mark and not session.get(LookRow, entry.hash):
-                    look = LookRow(
-                        entry=entry.hash,
-                        dimension=trail.name,
-                        at=entry.at.isoformat(),
-                        mark=entry.mark.model_dump_json(),
-                        rows=trail.objects.text(entry.mark.rows),
-                    )
-                    session.add(look)
+                if entry.mark:
+                    _remember(session, entry.hash, trail, entry, entry.mark)
+                if entry.event(Looked).opened and (drawn := entry.standing.look):
+                    judge = Mark(rows=drawn.pool, judges=(entry.standing.scope,))
+                    _remember(session, _POOL + entry.hash, trail, entry, judge)
             for entry in _showing(trail.entries, kept):
                 assert entry.evidence
-                if not session.get(LookRow, _SHOWN + entry.hash):
-                    shown = LookRow(
-                        entry=_SHOWN + entry.hash,
-                        dimension=trail.name,
-                        at=entry.at.isoformat(),
-                        mark=Mark(rows=entry.evidence.rows).model_dump_json(),
-                        rows=trail.objects.text(entry.evidence.rows),
-                    )
-                    session.add(shown)
+                _remember(
+                    session, _SHOWN + entry.hash, trail, entry, Mark(rows=entry.evidence.rows)
+                )
 
     def forget(self, *, except_for: Sequence[str]) -> None:
         """Drop the copies of trails that this checkout no longer has. Their looks stay."""
@@ -98,7 +90,9 @@ class Database:
             session.exec(delete(EntryRow).where(own, col(EntryRow.dimension).not_in(except_for)))
 
     def looks(self, excluding: set[str]) -> list[Look]:
-        return self._remembered(lambda key: not key.startswith(_SHOWN) and key not in excluding)
+        return self._remembered(
+            lambda key: not key.startswith((_SHOWN, _POOL)) and key not in excluding
+        )
 
     def shown(self, excluding: set[str]) -> list[list[Row]]:
         """The calibration side at each measurement, but for those of these entries."""
@@ -106,6 +100,11 @@ class Database:
             lambda key: key.startswith(_SHOWN) and key.removeprefix(_SHOWN) not in excluding
         )
         return [[row for row in own.rows if row.side in (CALIBRATION, QUOTED)] for own in found]
+
+    def pools(self, scope: str) -> list[list[Row]]:
+        """Each pool on which this judge has opened a look, with its answers."""
+        found = self._remembered(lambda key: key.startswith(_POOL))
+        return [own.rows for own in found if own.mark.judges == (scope,)]
 
     def _remembered(self, wanted: Callable[[str], bool]) -> list[Look]:
         with self.session() as session:
@@ -237,6 +236,14 @@ class VerdictCache:
 
 def _body(verdict: Verdict) -> str:
     return canonical({name: getattr(verdict, name) for name in _IN_BODY})
+
+
+def _remember(session: Session, key: str, trail: Trail, entry: Entry, mark: Mark) -> None:
+    if not session.get(LookRow, key):
+        rows, at = trail.objects.text(mark.rows), entry.at.isoformat()
+        session.add(
+            LookRow(entry=key, dimension=trail.name, at=at, mark=mark.model_dump_json(), rows=rows)
+        )
 
 
 def _showing(entries: Sequence[Entry], start: int) -> Iterator[Entry]:

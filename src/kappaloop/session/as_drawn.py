@@ -92,6 +92,12 @@ def rehearsal(view: DimensionView, folder: str) -> Rehearsal | None:
     return None
 
 
+def imported_into(view: DimensionView, folder: str) -> list[Row]:
+    """The labelled rows of a folder, each time that `import` put them on record."""
+    entries = (e for e in _entries(view.workspace.record, view) if folder in e.event(Filled).items)
+    return [row for e in entries for row in _rows(view, [e], folder).values() if row.gold]
+
+
 def every_drawn(record: Record) -> list[Row]:
     """Each item that `sample` drew for any dimension, with the weight that it wrote."""
     draws = (entry.event(Sampled).items.values() for entry in _entries(record))

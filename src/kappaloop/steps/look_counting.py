@@ -15,6 +15,7 @@ from kappaloop.loop.states import Outcome
 from kappaloop.loop.waivers import still_apply
 from kappaloop.loop.wording import count
 from kappaloop.record.events import Confirmed, Looked
+from kappaloop.session.as_drawn import imported_into
 from kappaloop.session.certificate import certify
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.drawn import (
@@ -58,6 +59,7 @@ def resume(
     tally = tally_of(step.objects, look, step.dimension.setup)
     gold, before = _read(step, look, tally, pool), counted_rows(step.objects, look)
     labelled = {row.id: row for row in gold.rows if row.id not in unready}
+    labelled = tally.at_worse_label(labelled, imported_into(step, look.folder))
     gone = given_up(tally.fixed.order[: look.drawn], gold.items)
     rows, status = tally.count(before, labelled, gone, look.drawn)
     new = look

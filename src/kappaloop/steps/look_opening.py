@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count as numbers
 from pathlib import Path
@@ -23,7 +23,7 @@ from kappaloop.loop.drawn.opening import (
     require_enough,
 )
 from kappaloop.loop.drawn.traffic import profile
-from kappaloop.loop.looks import Mark
+from kappaloop.loop.looks import Mark, answers_changed
 from kappaloop.loop.policy import FAIR_CHANCE
 from kappaloop.loop.rows import CALIBRATION, Row, on
 from kappaloop.loop.wording import count
@@ -71,6 +71,7 @@ def open_on_pool(step: Step, request: PoolRequest, *, anyway: bool) -> None:
         _fill_by_batch(step, pool, run)
     verdicts = consult(step, pool.items, run)
     judged, plan = _plan(step, pool, verdicts, terms)
+    _require_same_answers(step, [*judged.rows, *judged.deferred])
     forecast = forecast_of(plan)
     _require_chance(step, forecast, anyway)
 
@@ -148,6 +149,18 @@ def _require_undisputed(step: Step, pool: PoolItems, path: Path) -> None:
                 f"{trail.name} has an open look that draws from items of {path.name}. Finish it, "
                 f"end it with `kappaloop confirm {trail.name} --abandon`, or give another pool."
             )
+
+
+def _require_same_answers(step: Step, rows: Sequence[Row]) -> None:
+    """A recorded judge keeps the answers that it gave on a pool, after a git reset too."""
+    filed = [own.index for own in step.judge.sources if not own.live]
+    pools = step.workspace.record.database.pools(step.standing.scope) if filed else []
+    if any(answers_changed(earlier, rows, filed) for earlier in pools):
+        raise Refused(
+            "this judge had a look on some of these items, and its verdicts on them have changed "
+            "since. Restore them or, if another prompt or model gave them, change the config to "
+            "say so."
+        )
 
 
 def _calibration(step: Step) -> list[Row]:

@@ -95,6 +95,16 @@ class Tally:
         column = self.test.scaled[:, self.pool.names.index(str(row.verdict))]
         return row._replace(ratings={}, adjudicated=self.pool.names[int(column.argmin())])
 
+    def at_worse_label(self, today: Mapping[str, Row], earlier: Sequence[Row]) -> dict[str, Row]:
+        """A label that was on record before it was counted also stands at its worse value."""
+        found, drawn = dict(today), {row.id: row for row in self.order}
+        for old in earlier:
+            if (new := found.get(old.id)) and new.gold and old.gold in self.pool.names:
+                was, now = (own._replace(verdict=drawn[old.id].verdict) for own in (old, new))
+                if not self.is_no_better(was, now):
+                    found[old.id] = old
+        return found
+
     def is_no_better(self, old: Row, new: Row) -> bool:
         return self._margin(new) <= self._margin(old)
 
