@@ -1,6 +1,6 @@
 """What a program can rely on in a release, and what a later one has lost of it.
 
-To record a new release, run this at its commit:
+To record a new release, run `release.record`. This writes the surface alone:
 
     PYTHONPATH=tests uv run python -m release.surface
 

@@ -1,7 +1,7 @@
 """What users stored with any release opens, whole, today. Never remake a file in workspaces/.
 
 Each is simulated, and holds a recorded, a live, a panel and a demoted judge, with its database and
-the `status --json` that its own release printed.
+the `status --json` that its own release printed. stored_workspace.py makes the next one.
 """
 
 import json
@@ -62,6 +62,21 @@ def test_its_looks_and_paid_verdicts_still_stand(printed, monkeypatch):
     assert not server.calls
     assert cli("attribute", "drifted", "--cause", "model").code == 0
     assert cli("audit", "verify").code == 0
+
+
+@pytest.mark.parametrize("printed", RELEASES[1:], ids=lambda path: path.stem, indirect=True)
+def test_a_promoted_challenger_rests_on_its_drawn_look_and_its_cut(printed):
+    certificate = cli("check", "scored", "--json").json["dimensions"]["scored"]["certificate"]
+    assert (certificate["model"], certificate["pool"]["path"]) == ("second", "pool.jsonl")
+    (cut,) = certificate["fitted"]["cuts"]
+    assert cut == printed["scored"]["certificate"]["fitted"]["cuts"][0]
+
+    # The former judge is still a certified spare.
+    assert cli("promote", "scored@v1", "--why", "Going back").code == 0
+    assert cli("audit", "verify").code == 0
+    labels = Path("gold/looks/scored-1/labels.csv")
+    labels.write_text(labels.read_text().replace(",yes", ",no", 1))
+    assert cli("check", "scored").code == 1
 
 
 def test_the_example_in_this_repository_verifies(tmp_path):
