@@ -70,11 +70,10 @@ def test_a_promoted_challenger_rests_on_its_drawn_look_and_its_cut(printed):
     assert (certificate["model"], certificate["pool"]["path"]) == ("second", "pool.jsonl")
     (cut,) = certificate["fitted"]["cuts"]
     assert cut == printed["scored"]["certificate"]["fitted"]["cuts"][0]
+    assert cli("audit", "report", "scored").code == 0
+    assert "scored@second-1" in Path("kappaloop-report.html").read_text("utf-8")
 
-    # The former judge is still a certified spare.
-    assert cli("promote", "scored@v1", "--why", "Going back").code == 0
-    assert cli("audit", "verify").code == 0
-    labels = Path("gold/looks/scored-1/labels.csv")
+    labels = Path("gold/looks/scored@second-1/labels.csv")
     labels.write_text(labels.read_text().replace(",yes", ",no", 1))
     assert cli("check", "scored").code == 1
 

@@ -7,6 +7,7 @@ from kappaloop.loop.drawn.model import Draw, DrawnLook
 from kappaloop.record.events import Looked
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.drawn import counted_rows, tally_of
+from kappaloop.session.rivals import rival_trails
 from kappaloop.workspace.dimension import Setup
 
 
@@ -33,12 +34,15 @@ def look_report(view: DimensionView) -> LookReport | None:
     entries = view.trail.entries
     if (look := next(filter(None, (e.standing.look for e in reversed(entries))), None)) is None:
         return None
-    opening = next(
+    # A promoted judge opened its look as a challenger, in a trail that someone may have deleted.
+    openings = (
         entry.standing.snapshot
-        for entry in entries
+        for trail in (view.trail, *rival_trails(view))
+        for entry in trail.entries
         if entry.event(Looked).opened and entry.mark and entry.mark.drawn == look.draw
     )
-    assert opening
+    if (opening := next(openings, None)) is None:
+        return None
     tally = tally_of(view.objects, look, view.objects.get(Setup, opening.setup))
     rows, test = counted_rows(view.objects, look), tally.test
     wealth = test.log_wealth(tally.cells(rows)).tolist() if rows else []
