@@ -198,17 +198,13 @@ def test_a_corrected_calibration_label_leaves_the_look_open(opened):
 
 @slow
 def test_after_a_demotion_only_a_newer_pool_will_do(passed):
-    ids = passed.add(200, 70, sample="m1")
-    assert passed.json("run", code=1)["state"] == "degraded"
-    passed.run("attribute", code=0)
-    passed.edit_prompt()
-    passed.rejudge(also=ids)
-    passed.run("fix", "--why", "a clearer rubric", code=0)
-    passed.run("recalibrate", "--same-verdicts", code=0)
+    ids = demote_and_fix(passed, "m1")
     assert "newer items" in passed.run(*passed.pool(), code=2).text
     passed.open(name="newer")
     assert passed.finish()["may_gate"]
     assert passed.verified()
+    demote_and_fix(passed, "m2", ids)
+    assert "newer items" in passed.run(*passed.pool(name="newer"), code=2).text
 
 
 def test_an_edited_or_foreign_item_is_refused(opened):
@@ -253,6 +249,9 @@ def test_challengers_share_the_count_even_while_their_looks_are_open(opened):
     opened.run("promote", rival.name, "--why", "it has passed", code=0)
     assert opened.json("check", code=0)["certificate"]["pool"]["path"] == "second.jsonl"
     assert opened.verified()
+    (opened.root / "configs/quality@v1.toml").unlink()
+    demote_and_fix(opened, "m1")
+    assert "newer items" in opened.run(*opened.pool(name="second"), code=2).text
 
 
 def test_no_look_opens_on_a_rubric_that_raters_could_not_go_by(fresh):
@@ -265,3 +264,15 @@ def test_no_look_opens_on_a_rubric_that_raters_could_not_go_by(fresh):
     fresh.edit_prompt()
     fresh.run("recalibrate", "quality", "--same-verdicts", code=0)
     assert fresh.json(*opening, code=1)["look"]["status"] == "open"
+
+
+def demote_and_fix(bench, sample, earlier=()):
+    """Returns the ids of this failing sample and of the earlier ones."""
+    ids = [*earlier, *bench.add(200, 70, sample=sample)]
+    assert bench.json("run", code=1)["state"] == "degraded"
+    bench.run("attribute", code=0)
+    bench.edit_prompt(line=f"Mind what went wrong in {sample}.")
+    bench.rejudge(also=ids)
+    bench.run("fix", "--why", "a clearer rubric", code=0)
+    bench.run("recalibrate", "--same-verdicts", code=0)
+    return ids

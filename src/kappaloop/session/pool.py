@@ -5,6 +5,7 @@ import heapq
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import dropwhile
 from pathlib import Path
 
 from kappaloop.errors import InputError, Refused
@@ -118,9 +119,9 @@ def _used(view: DimensionView) -> set[str]:
 def _before_demotion(view: DimensionView) -> dict[str, str]:
     """By fingerprint, the rows of each pool that was read before the judge was demoted."""
     pools: dict[str, str] = {}
-    for entry in reversed(view.trail.entries) if view.standing.demotion else ():
-        look = entry.standing.look
-        if look and entry.event(Looked).opened and not entry.standing.demotion:
+    latest_first = reversed(view.lineage) if view.standing.demotion else ()
+    for entry in dropwhile(lambda own: own.standing.demotion, latest_first):
+        if (look := entry.standing.look) and entry.event(Looked).opened:
             pools[draw_of(view.objects, look).pool.fingerprint] = look.pool
     return pools
 
