@@ -541,10 +541,13 @@ class Workspace:
         `top_up` brings a sample up to `size` items in all, by default `firm_items`.
         """
         judged = None if verdicts is None else self._input(verdicts)
-        source = workspace.pool.Pool(self._input(pool), encoding, judged, verdict_field, id)
+        source = workspace.pool.Pool(
+            self._input(pool), encoding, judged, verdict_field, id, id_option=True
+        )
         request = labelling.sample.Request(size, name, seed, oversample, share, cover, top_up)
         with self._writing() as files:
-            return labelling.sample.sample(files, dimensions, source, request)
+            drawn = labelling.sample.sample(files, dimensions, source, request)
+        return drawn.model_copy(update={"notes": [*source.notes, *drawn.notes]})
 
     def label(
         self,

@@ -241,7 +241,7 @@ def import_(
         str | None, typer.Option(metavar="REASON", help="Why one rater is enough.")
     ] = None,
     force: Annotated[
-        bool, typer.Option("--force", help="Replace labels and items that differ.")
+        bool, typer.Option("--force", help="Replace what differs, or add copies.")
     ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would change; write nothing.")

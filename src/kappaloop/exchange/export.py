@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 from kappaloop.diagnosis.disagreements import evidence
 from kappaloop.errors import InputError, Refused
 from kappaloop.files.cells import number, spell
-from kappaloop.files.tables import read_rows
 from kappaloop.files.writing import csv_text, write_atomic
 from kappaloop.loop.answers import kept
 from kappaloop.loop.model import Model
 from kappaloop.loop.rows import Row
 from kappaloop.loop.visibility import is_held_out, visible
 from kappaloop.loop.wording import count, listing
-from kappaloop.production.answers import final_verdicts
+from kappaloop.production.answers import final_verdicts, headings_for
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.unseen import waiting_rows
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.gold import GOLD
+from kappaloop.workspace.headings import Headings
 from kappaloop.workspace.scale import Scale
 
 WHAT = ("verdicts", "disagreements")
@@ -66,11 +66,17 @@ def export(
         _require_ending(output, form)
         _require_free(workspace, output, verdicts)
     lines, hidden, notes = list[Line](), set[str](), list[str]()
+    read: list[str] = []
     chosen = workspace.select(names)
     for name in chosen:
         view = DimensionView(workspace, name)
+        if verdicts:
+            headings = headings_for(verdicts, view.judge)
+            read += [note for note in headings.notes if note not in read]
         found = (
-            _from_file(view, verdicts, len(chosen), hidden) if verdicts else _measured(view, hidden)
+            _from_file(view, verdicts, headings, len(chosen), hidden)
+            if verdicts
+            else _measured(view, hidden)
         )
         if found is None:
             notes.append(f"{name} has no measured verdicts yet.")
@@ -95,7 +101,7 @@ def export(
         held_out=len(hidden),
         written=str(output) if output else None,
         text=None if output else text,
-        notes=notes,
+        notes=[*read, *notes],
     )
 
 
@@ -137,14 +143,16 @@ def _measured(view: DimensionView, hidden: set[str]) -> list[Line] | None:
     return lines or None
 
 
-def _from_file(view: DimensionView, path: Path, dimensions: int, hidden: set[str]) -> list[Line]:
+def _from_file(
+    view: DimensionView, path: Path, headings: Headings, dimensions: int, hidden: set[str]
+) -> list[Line]:
     """Verdicts on any items. Those on gold go out only once the split has put them in view."""
     dimension, sides = view.dimension, view.workspace.record.sides()
     encoding = dimension.config.encoding
-    named = read_rows(path, ["id"], ["dimension"], encoding=encoding)
+    named = headings.rows(path, ["id"], ["dimension"], encoding)
     if dimensions > 1 and not all(name for _, (_, name) in named):
         raise InputError.at(path, None, "its rows name no dimension. Name one in the command.")
-    given = final_verdicts(path, view.judge, view.standing)
+    given = final_verdicts(path, view.judge, view.standing, headings)
     rows = {row.id: row for row in view.rows()}
     shown = {row.id for row in visible(sides, rows.values())}
     items, lines = view.items(), []

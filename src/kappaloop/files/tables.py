@@ -25,6 +25,10 @@ FORMULA = re.compile(r"'*\s*[=+\-@]")
 """A cell that is written after an apostrophe, so that a spreadsheet will not run it."""
 
 
+class MissingColumns(InputError):
+    header: Sequence[str] = ()
+
+
 def is_json(path: Path) -> bool:
     """Whether the file is read as records and not as a grid. Parquet is, too."""
     return Path(path).suffix.lower() in (".json", ".jsonl", ".ndjson", ".parquet")
@@ -150,8 +154,11 @@ def _require(path: Path, line: int, header: list[str], required: Sequence[str]) 
     if missing := [name for name in required if column_key(name) not in keys]:
         # A row with none of the names may be data, and that may be held out.
         found = f" It has {listed(header)}." if len(missing) < len(required) else ""
-        problem = f"there is no column {missing[0]!r}.{found} It needs {', '.join(required)}."
-        raise InputError.at(path, line, problem)
+        names = " or ".join(map(repr, missing))
+        problem = f"there is no column {names}.{found} It needs {', '.join(required)}."
+        error = MissingColumns(str(InputError.at(path, line, problem)))
+        error.header = header
+        raise error
 
 
 def read_objects(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:

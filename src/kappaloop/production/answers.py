@@ -16,6 +16,7 @@ from kappaloop.stats.agreement import Floats, Ints
 from kappaloop.stats.pairs import Pairs
 from kappaloop.stats.units import sums
 from kappaloop.workspace.config import Config
+from kappaloop.workspace.headings import Headings, verdict_headings
 from kappaloop.workspace.verdicts import Verdict, read_verdicts
 
 
@@ -36,11 +37,23 @@ class Answer(NamedTuple):
         return DEFERRED if self.deferred else self.label
 
 
-def final_verdicts(path: Path, judge: Judge, standing: Standing) -> Mapping[str, Verdict]:
+def _form(judge: Judge) -> Form:
+    form = judge.dimension.config.form
+    return Form(deferral=form.deferral) if judge.live else form
+
+
+def headings_for(path: Path, judge: Judge) -> Headings:
+    return verdict_headings(path, judge.dimension.config.encoding, scored=bool(_form(judge).score))
+
+
+def final_verdicts(
+    path: Path, judge: Judge, standing: Standing, headings: Headings
+) -> Mapping[str, Verdict]:
     """`judge` writes final verdicts. Another tool's answers meet the frozen values here."""
     dimension, config = judge.dimension, judge.dimension.config
-    form = Form(deferral=config.form.deferral) if judge.live else config.form
-    found = read_verdicts(path, dimension.name, dimension.scale, config.encoding, form)
+    found = read_verdicts(
+        path, dimension.name, dimension.scale, config.encoding, _form(judge), headings=headings
+    )
     return found if judge.live else judge.settle(found, standing)
 
 

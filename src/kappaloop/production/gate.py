@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kappaloop.errors import InputError
-from kappaloop.files.tables import read_rows
 from kappaloop.judges.protocol import Judge
 from kappaloop.loop.model import Model
 from kappaloop.loop.names import dimension_of
 from kappaloop.loop.release import stops_release
 from kappaloop.loop.standing import Certificate, Standing
 from kappaloop.loop.wording import count, listing
-from kappaloop.production.answers import Answer, final_verdicts
+from kappaloop.production.answers import Answer, final_verdicts, headings_for
 from kappaloop.production.baseline import AgainstBaseline, against_baseline
 from kappaloop.production.pass_rates import (
     Tally,
@@ -26,6 +25,7 @@ from kappaloop.production.queue import by_file, label_command, with_people
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.status import check, gating
 from kappaloop.session.workspace_files import WorkspaceFiles
+from kappaloop.workspace.headings import verdict_headings
 from kappaloop.workspace.items import _weight
 from kappaloop.workspace.queues import queue_folder
 
@@ -115,7 +115,7 @@ def gate(workspace: WorkspaceFiles, path: Path, names: Sequence[str], terms: Ter
         max_drop=terms.max_drop,
         strict=terms.strict,
         dimensions=found,
-        notes=notes,
+        notes=[*files.notes, *(old.notes if old else ()), *notes],
         exit_code=int(any(gated.blocks for gated in found.values())),
     )
 
@@ -132,10 +132,13 @@ class _Files:
 
     def __init__(self, path: Path) -> None:
         self.path, self._read = path, dict[str, list[_Stated]]()
+        self.notes: list[str] = []
 
     def stated(self, encoding: str) -> list[_Stated]:
         if encoding not in self._read:
-            rows = read_rows(self.path, ("id",), _Stated._fields[1:], encoding=encoding)
+            # The dimension may not be known yet, so a column of scores will do too.
+            headings = verdict_headings(self.path, encoding, scored=True)
+            rows = headings.rows(self.path, ("id",), _Stated._fields[1:], encoding)
             self._read[encoding] = [
                 _Stated(
                     id_,
@@ -161,7 +164,9 @@ class _Files:
             for r in self.stated(config.encoding)
             if r.dimension in ("", dimension_of(name).casefold())
         ]
-        if not (verdicts := final_verdicts(self.path, judge, standing)):
+        headings = headings_for(self.path, judge)
+        self.notes += [note for note in headings.notes if note not in self.notes]
+        if not (verdicts := final_verdicts(self.path, judge, standing, headings)):
             problem = f"holds no verdict for {name}. Check the file and the name."
             raise InputError.at(self.path, None, problem)
         return rows, [

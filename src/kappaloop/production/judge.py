@@ -34,7 +34,9 @@ from kappaloop.session.step import Options
 from kappaloop.session.traffic import traffic_notes
 from kappaloop.session.unseen import unseen
 from kappaloop.session.workspace_files import WorkspaceFiles
+from kappaloop.workspace.headings import item_headings, verdict_headings
 from kappaloop.workspace.items import Item, read_items
+from kappaloop.workspace.pool import named_fields
 from kappaloop.workspace.queues import queue_folder
 from kappaloop.workspace.verdicts import Verdict, read_verdicts, served_as
 
@@ -73,6 +75,9 @@ class _Job:
     view: DimensionView
     items: list[Item]
     left_out: Counter[str]
+    id_name: str | None
+    notes: list[str]
+    """The columns that were taken without being told."""
 
     @cached_property
     def fingerprint(self) -> str:
@@ -148,6 +153,7 @@ def judge(
                 found[name].notes.extend(notes)
                 rows += [_row(job, item, verdicts[item.id]) for item in job.items]
                 deferred[name] = [item for item in job.items if verdicts[item.id].deferred]
+            found[name].notes.extend(job.notes)
     if output and rows:
         _write(output, rows)
     queued = queue if any(deferred.values()) else None
@@ -206,7 +212,12 @@ def _filed(workspace: WorkspaceFiles, names: Sequence[str]) -> list[str]:
 
 def _read(job: _Job, path: Path) -> Mapping[str, Verdict]:
     view, config = job.view, job.view.dimension.config
-    found = read_verdicts(path, view.name, view.dimension.scale, config.encoding, config.form)
+    scored = bool(config.form.score)
+    headings = verdict_headings(path, config.encoding, scored=scored, named=job.id_name)
+    job.notes.extend(headings.notes)
+    found = read_verdicts(
+        path, view.name, view.dimension.scale, config.encoding, config.form, headings=headings
+    )
     if missing := [item.id for item in job.items if item.id not in found]:
         problem = (
             f"has no verdict for {count(len(missing), 'item')} ({listing(missing)}). Add them."
@@ -225,7 +236,9 @@ def _require_deferral(jobs: Sequence[_Job]) -> None:
 
 def _prepare(view: DimensionView, path: Path, id_name: str | None) -> _Job:
     view.judge.validate()
-    items = read_items(path, view.dimension.config.encoding, id_name)
+    encoding, fields = view.dimension.config.encoding, named_fields([view.dimension])
+    headings = item_headings(path, encoding, id_name, fields, option=True)
+    items = read_items(path, encoding, headings.id)
     if not items:
         raise InputError.at(path, None, 'holds no item. Put one on each line: {"id": "1", …}')
     hidden, kept, left_out = unseen(view), [], Counter[str]()
@@ -241,7 +254,7 @@ def _prepare(view: DimensionView, path: Path, id_name: str | None) -> _Job:
             f"{path} leaves nothing to judge. {' '.join(_left_out_notes(left_out))} Give it other "
             "items, or measure the judge on gold with `kappaloop run`."
         )
-    return _Job(view, kept, left_out)
+    return _Job(view, kept, left_out, headings.id, list(headings.notes))
 
 
 def _content(view: DimensionView, item: Item) -> str:

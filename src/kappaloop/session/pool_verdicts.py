@@ -14,6 +14,8 @@ from kappaloop.session.pool import PoolItems
 from kappaloop.session.rivals import rival_trails
 from kappaloop.session.step import Step
 from kappaloop.workspace.dimension import Setup
+from kappaloop.workspace.headings import item_headings, verdict_headings
+from kappaloop.workspace.pool import named_fields
 from kappaloop.workspace.verdicts import Verdict, read_verdicts
 
 _OUR_FINGERPRINT = re.compile(r"[0-9a-f]{32}")
@@ -35,6 +37,8 @@ def pool_run(step: Step, pool: PoolItems, given: Path | None, folder: str) -> Ju
     """`given` is one file or, for a panel with several recorded members, a folder of them."""
     files, filed = step.judge.files(folder), {}
     _require_given(step, pool, given, [PurePath(file.path).name for file in files])
+    encoding, fields = step.dimension.config.encoding, named_fields([step.dimension])
+    step.notes.extend(item_headings(pool.path, encoding, None, fields, option=False).notes)
     for source, file in files:
         assert given
         path = given / PurePath(file).name if given.is_dir() else given
@@ -61,7 +65,11 @@ def _require_given(step: Step, pool: PoolItems, given: Path | None, names: Seque
 def _read(step: Step, pool: PoolItems, path: Path) -> dict[str, Verdict]:
     dimension, ids = step.dimension, {item.id for item in pool.items}
     config = dimension.config
-    found = read_verdicts(path, step.name, dimension.scale, config.encoding, config.form, only=ids)
+    headings = verdict_headings(path, config.encoding, scored=bool(config.form.score))
+    step.notes.extend(headings.notes)
+    found = read_verdicts(
+        path, step.name, dimension.scale, config.encoding, config.form, ids, headings
+    )
     if missing := [item for item in pool.items if item.id not in found]:
         first = min(item.line or 0 for item in missing)
         problem = (

@@ -47,9 +47,7 @@ def stream_items(
     for line, record in read_records(path, encoding, id_name):
         own = {key.lower(): record.pop(key) for key in list(record) if key.lower() in _OWN_FIELDS}
         if not isinstance(own.get("id"), str | int | float) or not spell(own["id"]):
-            problem = 'the item has no id. Add one, such as "id": "case-1".'
-            hint = " In a pool, --id can name another field." * (path.name != "items.jsonl")
-            raise InputError.at(path, line, problem + hint)
+            raise InputError.at(path, line, 'the item has no id. Add one, such as "id": "case-1".')
         split = spell(own.get("split")).lower() or None
         if split not in (None, "calibration", "holdout"):
             problem = f'split is {split!r}. Write "calibration" or "holdout", or leave it out.'

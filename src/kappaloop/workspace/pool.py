@@ -3,17 +3,23 @@
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from kappaloop.errors import InputError, Unfinished
 from kappaloop.files.cells import spell
-from kappaloop.files.tables import listed, read_rows
+from kappaloop.files.tables import listed
 from kappaloop.workspace.dimension import Dimension
+from kappaloop.workspace.headings import Headings, item_headings, verdict_headings
 from kappaloop.workspace.items import Item, stream_items
 
 Judged = Iterator[tuple[Item, str | None]]
 """Each item with its verdict as it is spelt: empty if unanswered, None if there is none."""
+
+
+def named_fields(dimensions: Sequence[Dimension]) -> list[str]:
+    """The items' fields that these configs name."""
+    return [n for d in dimensions for n in (*d.inputs, *d.config.slices, d.config.group) if n]
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,10 @@ class Pool:
     verdict_field: str | None = None
     id: str | None = None
     """The field of ids, where it has none of the usual names."""
+    id_option: bool = False
+    """Whether the command has --id, so that advice may name it."""
+    notes: list[str] = field(default_factory=list, compare=False)
+    """Once it is opened, the columns that were taken without being told."""
 
     @property
     def judged(self) -> bool:
@@ -32,20 +42,33 @@ class Pool:
     @contextmanager
     def opened(self, dimensions: Sequence[Dimension]) -> Iterator[Callable[[], Judged]]:
         """A way to read the pool from its start, with the first dimension's verdicts."""
-        named = [n for d in dimensions for n in (*d.inputs, *d.config.slices, d.config.group)]
-        spelling = {name.casefold(): name for name in (self.verdict_field, *named) if name}
+        named = [*filter(None, [self.verdict_field]), *named_fields(dimensions)]
+        spelling = {name.casefold(): name for name in named}
+        id_name = self._headings(named, dimensions[0])
         if self.verdicts is None:
-            yield lambda: self._with_field(self._items(spelling))
+            yield lambda: self._with_field(self._items(spelling, id_name))
             return
         try:
             # With no name, SQLite keeps the table in a temporary file of its own.
             with closing(sqlite3.connect("")) as index:
                 self._index(index, self.verdicts, dimensions[0])
-                yield lambda: self._joined(self._items(spelling), index)
+                yield lambda: self._joined(self._items(spelling, id_name), index)
         except sqlite3.OperationalError as error:
             raise Unfinished(
                 f"{self.verdicts}: cannot be indexed: {error}. Make room for temporary files."
             ) from None
+
+    def _headings(self, fields: Sequence[str], dimension: Dimension) -> str | None:
+        """Check the columns of both files, and give the pool's column of ids."""
+        own = item_headings(self.path, self.encoding, self.id, fields, option=self.id_option)
+        self.notes[:] = own.notes
+        if self.verdicts:
+            self.notes.extend(self._verdict_headings(self.verdicts, dimension).notes)
+        return own.id
+
+    def _verdict_headings(self, path: Path, dimension: Dimension) -> Headings:
+        scored = bool(dimension.config.form.score)
+        return verdict_headings(path, self.encoding, scored=scored, named=self.id)
 
     def verdict_rows(
         self, dimension: Dimension, ids: Collection[str], lead: bool
@@ -56,19 +79,14 @@ class Pool:
         columns += [] if form.plain else ["score", "confidence", "deferred"]
         required = 1 if form.score else 2
         names = {dimension.name.casefold(), *([""] if lead else [])}
-        found = read_rows(
-            Path(str(self.verdicts)),
-            columns[:required],
-            columns[required:],
-            encoding=self.encoding,
-            id_name=self.id,
-        )
+        headings = self._verdict_headings(path := Path(str(self.verdicts)), dimension)
+        found = headings.rows(path, columns[:required], columns[required:], self.encoding)
         rows = {c[0]: c for _, c in found if c[0] in ids and c[2].casefold() in names}
         return [dict(zip(columns, rows[id_], strict=True)) for id_ in ids if id_ in rows]
 
-    def _items(self, spelling: Mapping[str, str]) -> Iterator[Item]:
+    def _items(self, spelling: Mapping[str, str], id_name: str | None) -> Iterator[Item]:
         """A field that a config names, in any letter case, gets the config's spelling."""
-        for item in stream_items(self.path, self.encoding, self.id):
+        for item in stream_items(self.path, self.encoding, id_name):
             for name in list(item.fields):
                 if (own := spelling.get(name.casefold(), name)) not in item.fields:
                     item.fields[own] = item.fields.pop(name)
@@ -91,9 +109,8 @@ class Pool:
         scored = bool(dimension.config.form.score)
         columns = ["id", "label", "dimension", *["score"] * scored]
         required = 1 if scored else 2
-        rows = read_rows(
-            path, columns[:required], columns[required:], encoding=self.encoding, id_name=self.id
-        )
+        headings = self._verdict_headings(path, dimension)
+        rows = headings.rows(path, columns[:required], columns[required:], self.encoding)
         index.execute("CREATE TABLE verdict (id TEXT, label TEXT, line INTEGER)")
         index.executemany(
             "INSERT INTO verdict VALUES (?, ?, ?)",
@@ -103,6 +120,8 @@ class Pool:
                 if named.casefold() in names
             ),
         )
+        if not scored and headings.label.casefold() not in ("label", "verdict"):
+            _require_labels(index, path, headings.label, dimension)
         index.execute("CREATE INDEX by_id ON verdict (id, label)")
         clash = index.execute(
             "SELECT min(line), max(line) FROM verdict WHERE id = (SELECT id FROM verdict "
@@ -122,3 +141,18 @@ class Pool:
             f"the item has no field {self.verdict_field!r}. It has {listed(list(item.fields))}. "
             "Correct --verdict-field, or add the field, as null if the judge gave no verdict."
         )
+
+
+def _require_labels(
+    index: sqlite3.Connection, path: Path, column: str, dimension: Dimension
+) -> None:
+    """A column that was taken for its name may hold something else, such as the model's name."""
+    labels = dimension.scale.labels
+    query = f"SELECT avg(label IN ({', '.join('?' * len(labels))})) FROM verdict WHERE label <> ''"
+    share = index.execute(query, labels).fetchone()[0]
+    if share is not None and share < 0.5:
+        problem = (
+            f"most values of {column!r} are not on the scale {labels}. Name the column of "
+            "verdicts `verdict`."
+        )
+        raise InputError.at(path, None, problem)

@@ -7,11 +7,11 @@ from pathlib import Path
 from kappaloop.errors import InputError
 from kappaloop.files.cells import fold, spell
 from kappaloop.files.numbers import numeric
-from kappaloop.files.tables import read_rows
 from kappaloop.loop.answers import DEFERRED, PLAIN, Answer, Form, read
 from kappaloop.loop.names import dimension_of
 from kappaloop.loop.rows import UNANSWERED
 from kappaloop.workspace.grader_failures import is_grader_failure
+from kappaloop.workspace.headings import USUAL, Headings
 from kappaloop.workspace.scale import Scale
 
 SERVED_BY = " + "
@@ -118,6 +118,7 @@ def read_verdicts(
     encoding: str = "utf-8-sig",
     form: Form = PLAIN,
     only: Container[str] | None = None,
+    headings: Headings = USUAL,
 ) -> dict[str, Verdict]:
     """The rows for `dimension`. A row that names no dimension is for any. `only` has ids."""
     verdicts: dict[str, Verdict] = {}
@@ -126,13 +127,8 @@ def read_verdicts(
     columns = ["id", "label", "dimension", "explanation", "fingerprint", "confidence"]
     columns += [] if form.plain else ["score", "deferred"]
     required = 1 if form.score else 2  # Scores may be in either column.
-    for line, (id_, label, named, explanation, fingerprint, confidence, *further) in read_rows(
-        path,
-        columns[:required],
-        columns[required:],
-        encoding=encoding,
-        aliases={"label": "verdict"},
-    ):
+    rows = headings.rows(path, columns[:required], columns[required:], encoding)
+    for line, (id_, label, named, explanation, fingerprint, confidence, *further) in rows:
         if named and dimension_of(named).casefold() != dimension_of(dimension).casefold():
             continue
         if not id_:

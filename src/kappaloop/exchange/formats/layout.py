@@ -10,15 +10,19 @@ from kappaloop.errors import InputError
 from kappaloop.exchange.formats import names
 from kappaloop.exchange.formats.model import MODEL, Options
 from kappaloop.exchange.formats.names import flags, key
-from kappaloop.files.ids import id_column
+from kappaloop.files.ids import SeveralIds, id_column, id_like
 from kappaloop.files.tables import listed
 
 Role = Literal["both", "gold", "verdicts", "items"]
-_NO_ID = "no column is the id. Name it with --id or, if there is none, add one."
 
 
 class NoRatings(InputError):
-    """No column holds people's labels. The file may still be one of verdicts."""
+    """No column is known to hold people's labels."""
+
+    verdicts: Sequence[str] = ()
+    """With any of these columns, the file may still be one of verdicts."""
+    likely: str = ""
+    """Advice with the options for the columns that seem to hold them."""
 
 
 class NoIds(InputError):
@@ -44,6 +48,8 @@ class Layout:
     adjudications: list[LabelColumn] = field(default_factory=list)
     verdicts: list[LabelColumn] = field(default_factory=list)
     group: str | None = None
+    id_like: list[str] = field(default_factory=list)
+    """Where no name tells the id, the columns whose values may."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,19 @@ class Header:
 
     def error(self, problem: str) -> InputError:
         return InputError.at(self.path, self.line, f"{problem} Its columns: {listed(self.names)}.")
+
+    def no_ids(self, likely: Sequence[str] = ()) -> NoIds:
+        advice = id_advice(likely) or "Name it with --id or, if there is none, add one."
+        return NoIds(str(self.error(f"no column is the id. {advice}")))
+
+    def no_ratings(self, verdicts: Sequence[str], likely: str = "") -> NoRatings:
+        advice = likely or (
+            "Name it with --gold. If there is a column for each rater, name each with --rater; "
+            "if for each dimension, with --dimension."
+        )
+        error = NoRatings(str(self.error(f"no column holds the raters' labels. {advice}")))
+        error.verdicts, error.likely = verdicts, likely
+        return error
 
     def all(self, keys: Collection[str]) -> list[str]:
         return [name for name in self.names if key(name) in keys]
@@ -78,12 +97,20 @@ class Header:
         return [LabelColumn(n, m[1] or m[2]) for n, m in matches if m and key(n) not in known]
 
 
+def id_advice(likely: Sequence[str]) -> str:
+    choices = " or ".join(flags("--id", [name]) for name in likely[:5])
+    return f"To take the ids from a column, add {choices}." if likely else ""
+
+
 def find_layout(header: Header, role: Role, options: Options) -> Layout:
     group = header.find(options.group) if options.group else None
     layout = Layout(id=_id(header, role, options, group), group=group)
+    if layout.id is None:
+        spoken_for = names.given(options) | names.RATERS
+        layout.id_like = [name for name in id_like(header.names) if key(name) not in spoken_for]
     if role == "items":
-        if layout.id is None:
-            raise header.error(_NO_ID)
+        if not (layout.id or layout.id_like):
+            raise header.no_ids()
         return layout
     layout.dimension = header.one(names.DIMENSIONS, "the dimension", "Rename the others.")
     if len(options.rater) == 1 and role != "verdicts":
@@ -96,8 +123,8 @@ def find_layout(header: Header, role: Role, options: Options) -> Layout:
     if role != "verdicts":
         _find_ratings(header, layout, options)
         layout.note = next(iter(header.all(names.NOTES)), None)
-    if layout.id is None and not may_number(layout, role):
-        raise NoIds(str(header.error(_NO_ID)))
+    if not (layout.id or layout.id_like or may_number(layout, role)):
+        raise header.no_ids()
     used = [source.column for source in layout.ratings + layout.adjudications + layout.verdicts]
     used += filter(None, [layout.id, layout.rater])
     if twice := [name for name in used if used.count(name) > 1]:
@@ -116,7 +143,10 @@ def _id(header: Header, role: Role, options: Options, group: str | None) -> str 
     # Of two files, only one need use the name that was given.
     if options.id and (role == "both" or header.find(options.id)):
         return header.named(options.id, "--id")
-    return id_column(header.path, header.line, [n for n in header.names if n != group], None)
+    try:
+        return id_column(header.path, header.line, [n for n in header.names if n != group], None)
+    except SeveralIds as error:
+        raise InputError(f"{error} Or give its name with --id.") from None
 
 
 def _by_dimension(header: Header, pattern: re.Pattern[str], options: Options) -> list[LabelColumn]:
@@ -269,12 +299,7 @@ def _find_usual(header: Header, layout: Layout, options: Options, taken: set[str
         choices = ", or ".join(header.nested[:10])
         raise header.error(f"the labels seem to lie inside a column. To read them, add {choices}.")
     if not layout.ratings:
-        problem = (
-            "no column holds the raters' labels. Name it with --gold. If there is a column for "
-            "each rater, name each with --rater; if for each dimension, with --dimension."
-        )
-        error = header.error(problem)
-        raise NoRatings(str(error)) if layout.verdicts else error
+        raise header.no_ratings([source.column for source in layout.verdicts])
 
 
 def _which_gold(columns: list[str]) -> str:

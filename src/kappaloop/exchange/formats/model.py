@@ -41,6 +41,8 @@ class Options:
     """The rows of data frames, by the paths that stand for them."""
     score: Range | None = None
     """The verdicts are scores in this range."""
+    fields: Sequence[str] = ()
+    """The fields of a workspace's items. None is taken for the id without being named."""
 
 
 class Mark(NamedTuple):

@@ -8,45 +8,31 @@ from kappaloop.exchange.formats.model import Options
 from kappaloop.files.cells import spell
 from kappaloop.files.grid import column_key
 from kappaloop.files.ids import IDS
+from kappaloop.workspace import headings
+from kappaloop.workspace.headings import LABEL_WORDS, compounds
 
 MAX_COLUMNS = 2_000
 
-
-def _names(stems: str, endings: str) -> frozenset[str]:
-    return frozenset(
-        stem + joint + ending
-        for stem in stems.split()
-        for ending in endings.split()
-        for joint in ("", "_")
-    )
-
-
-_LABEL = "label score rating grade verdict"
-RATERS = _names("rater annotator reviewer labeler labeller worker", "id name") | {
+JUDGE, LABELS = headings.JUDGE, headings.LABELS
+JUDGE_SCORES, SCORES = headings.JUDGE_SCORES, headings.SCORES
+RATERS = compounds("rater annotator reviewer labeler labeller worker", "id name") | {
     *("rater", "annotator", "reviewer", "labeler", "labeller")
 }
 DIMENSIONS = frozenset({"dimension", "criterion", "metric", "aspect"})
-FINAL = _names("gold adjudicated consensus", _LABEL) | {
+FINAL = compounds("gold adjudicated consensus", LABEL_WORDS) | {
     *("gold", "adjudicated", "consensus", "ground_truth", "true_label", "y_true")
 }
 """Gold where it stands alone, and the adjudication beside raters' own columns."""
-GOLD = FINAL | _names("human expert", _LABEL) | {"human", "expert"}
-JUDGE = _names("judge llm llm_judge model ai predicted", _LABEL) | {
-    *("judge", "llm", "llm_judge", "verdict", "prediction", "predicted", "y_pred")
-}
-LABELS = frozenset({"label", "rating", "score", "grade"})
-"""Whose labels these are depends on the file that they are in."""
-JUDGE_SCORES = _names("judge llm llm_judge model ai predicted", "score probability")
-SCORES = frozenset({"score", "probability", "prob"})
-CONFIDENCES = _names("judge llm", "confidence") | {"confidence"}
+GOLD = FINAL | compounds("human expert", LABEL_WORDS) | {"human", "expert"}
+CONFIDENCES = compounds("judge llm", "confidence") | {"confidence"}
 REFERENCE = "ground_truth"
 """As often the reference answer to the question as a label."""
 OWN_EXPORT = ["id", "dimension", "gold", "verdict", "ratings", "explanation"]
 """The first columns of what `export disagreements` writes."""
-NOTES = _names("human rater gold expert annotator reviewer", "note notes comment comments") | {
+NOTES = compounds("human rater gold expert annotator reviewer", "note notes comment comments") | {
     *("note", "notes", "comment", "comments")
 }
-EXPLANATIONS = _names("judge llm", "explanation reason reasoning rationale") | {
+EXPLANATIONS = compounds("judge llm", "explanation reason reasoning rationale") | {
     *("explanation", "reason", "reasoning", "rationale")
 }
 INPUTS = frozenset(
@@ -117,6 +103,10 @@ def gives_answer(name: str, values: Sequence[object], exported: bool = False) ->
 
 def named_as_input(name: str) -> bool:
     return not (METADATA.fullmatch(key(name)) or INPUTS.isdisjoint(key(name).split("_")))
+
+
+def may_be_rater(name: str) -> bool:
+    return not (named_as_input(name) or METADATA.fullmatch(key(name)) or is_label_column(name))
 
 
 _KNOWN = IDS | RATERS | DIMENSIONS | GOLD | JUDGE | LABELS

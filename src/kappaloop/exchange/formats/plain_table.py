@@ -11,14 +11,18 @@ from kappaloop.exchange.formats.layout import (
     Header,
     LabelColumn,
     Layout,
+    NoRatings,
     Role,
     find_layout,
+    id_advice,
     may_number,
 )
+from kappaloop.exchange.formats.likely_raters import rater_advice
 from kappaloop.exchange.formats.model import MODEL, Imported, Options, Run, distinct
 from kappaloop.exchange.formats.names import flags
 from kappaloop.files.cells import fold, spell, spell_id
-from kappaloop.files.tables import listed
+from kappaloop.files.ids import likely_id, telling_apart
+from kappaloop.files.tables import listed, tidy
 from kappaloop.loop.wording import count
 
 
@@ -28,7 +32,10 @@ def read_table(file: InputFile, role: Role, options: Options, details: bool) -> 
         options = replace(options, rater=spread)
     header = Header(file.path, file.line, file.header, file.nested)
     own_export = list(map(names.key, header.names[:6])) == names.OWN_EXPORT
-    layout = find_layout(header, role, options)
+    try:
+        layout = find_layout(header, role, options)
+    except NoRatings as unrated:
+        raise header.no_ratings(unrated.verdicts, rater_advice(file, unrated.verdicts)) from None
     if own_export:
         # Its gold is what the raters came to, and no further rater's label.
         layout.ratings, layout.adjudications = [], [LabelColumn(s.column) for s in layout.ratings]
@@ -40,16 +47,19 @@ def read_table(file: InputFile, role: Role, options: Options, details: bool) -> 
     spare = [name for name in header.names if name not in (layout.id, *labels, *notes)]
     if own_export or role == "verdicts":
         spare = [name for name in spare if name == layout.group]
-    lines, cells = file.columns(
-        layout.id, labels, [n for n in notes if details or n == layout.explanation], spare
-    )
-    ids = cells[layout.id] if layout.id else list(map(str, range(1, len(lines) + 1)))
+    notes = [name for name in notes if details or name == layout.explanation]
+    lines, cells = file.columns(layout.id, labels, notes, [*dict.fromkeys(spare + layout.id_like)])
     if layout.rater:
         # A data frame turns the rater 1 into 1.0, who would pass for a second person.
         spelled = {name: spell_id(name) for name in set(cells[layout.rater])}
         cells[layout.rater] = list(map(spelled.__getitem__, cells[layout.rater]))
-    if not ids:
+    if not lines:
         raise InputError.at(file.path, None, "there are no rows under the header. Add some.")
+    likely = _find_id(layout, cells, options)
+    if not (layout.id or may_number(layout, role)):
+        raise header.no_ids(likely)
+    spare = [name for name in spare if name != layout.id]
+    ids = cells[layout.id] if layout.id else list(map(str, range(1, len(lines) + 1)))
     if not all(ids):
         line = lines[ids.index("")]
         raise InputError.at(file.path, line, "the row has no id. Add it, or delete the row.")
@@ -94,7 +104,8 @@ def read_table(file: InputFile, role: Role, options: Options, details: bool) -> 
     if not layout.id:
         found.numbered = True
         why = "has no column that tells its items apart" if layout.group else "has no id column"
-        found.caution(f"{file.path} {why}, so its rows are numbered from 1.")
+        advice = id_advice(likely)
+        found.caution(f"{file.path} {why}, so its rows are numbered from 1. {advice}".strip())
     rows, fields = Run(file.path, lines, ids, []), {name: cells[name] for name in spare}
     if not (options.gold or options.rater or layout.rater):
         _other_raters(header, layout, fields, found)
@@ -107,6 +118,18 @@ def read_table(file: InputFile, role: Role, options: Options, details: bool) -> 
             item = found.items.setdefault(id_, {})
             item |= {n: v for n, v in zip(fields, values, strict=True) if item.get(n) in (None, "")}
     return found
+
+
+def _find_id(layout: Layout, cells: dict[str, list[Any]], options: Options) -> list[str]:
+    """Take a column such as `Listing ID`, if only one can be the id. Returns all that could."""
+    if not layout.id_like:
+        return []
+    columns = {name: tidy(map(spell, cells[name]), ids=True) for name in layout.id_like}
+    parts = [cells[name] for name in (layout.rater, layout.dimension) if name]
+    likely = telling_apart(columns, parts)
+    if found := likely_id(likely, options.fields):
+        layout.id, cells[found] = found, columns[found]
+    return likely
 
 
 def _confidence(header: Header, layout: Layout, role: Role) -> str | None:
@@ -130,10 +153,7 @@ def _other_raters(
     header: Header, layout: Layout, fields: dict[str, list[Any]], found: Imported
 ) -> None:
     """A column of an unknown name that holds only the raters' labels may be another rater's."""
-    unknown = [
-        n for n in fields if not (names.named_as_input(n) or names.METADATA.fullmatch(names.key(n)))
-    ]
-    if not unknown:
+    if not (unknown := list(filter(names.may_be_rater, fields))):
         return
     labels = {fold(label) for run in found.ratings.runs for label in set(run.labels[:1000])}
     alike = [
@@ -141,7 +161,6 @@ def _other_raters(
         for name in unknown
         if len(own := {fold(spell(cell)) for cell in fields[name][:1000]} - {""}) > 1
         and own <= labels
-        and not names.is_label_column(name)
     ]
     taken = [source.column for source in layout.ratings if not source.dimension]
     if not (alike and taken):

@@ -9,7 +9,7 @@ from kappaloop.exchange.formats.model import Imported, Options
 from kappaloop.exchange.formats.names import flags, key
 from kappaloop.files.cells import listed
 from kappaloop.files.grid import Batch, Grid, SeveralSheets, only_sheet, open_sheets
-from kappaloop.files.ids import IDS
+from kappaloop.files.ids import IDS, id_like, likely_id, telling_apart
 
 
 def open_workbook(path: Path, options: Options, found: Imported) -> Grid | None:
@@ -50,8 +50,12 @@ def _stacked(path: Path, sheets: dict[str, Grid], options: Options, found: Impor
     """One table with a row for each rating. A sheet's name is its rater's, unless it names one."""
     columns = {key(name): name for grid in sheets.values() for name in grid.header if name}
     rater = [] if options.rater or not names.RATERS.isdisjoint(columns) else ["rater"]
-    numbered = not (options.id or IDS & columns.keys())
     tables = {name: [*_rows(path, name, grid)] for name, grid in sheets.items()}
+    stacked = [(name, cells) for name, rows in tables.items() for _, cells in rows]
+    ids = {n: [cells.get(key(n), "") for _, cells in stacked] for n in id_like(columns.values())}
+    likely = telling_apart(ids, [[name for name, _ in stacked]])
+    known = [*options.fields, *names.given(options)]
+    numbered = not (options.id or IDS & columns.keys() or likely_id(likely, known))
     if numbered:
         _require_level(
             path, {name: rows[-1][0] - sheets[name].line for name, rows in tables.items() if rows}

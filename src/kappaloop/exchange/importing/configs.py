@@ -66,6 +66,11 @@ def new_config(
     edits.advice.append(
         f"Check configs/{name}.toml: labels {listed(scale.labels)}; {seen}; model {model!r}."
     )
+    if unseen := [own for own in fields if own not in (*inputs, group, "split", "weight")]:
+        edits.advice.append(
+            f"{name}: raters and judge will not see {listed(unseen)}. Add any that they need to "
+            "`inputs`."
+        )
     return Config.model_validate(tomllib.loads(text))
 
 

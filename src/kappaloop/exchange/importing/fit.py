@@ -126,19 +126,27 @@ class Fit:
                 "measure. A month's sample takes --sample NAME, and its items must not be in gold."
             )
 
-    def note_copies(self, view: DimensionView, items: Items) -> None:
-        """The same items under other ids."""
+    def check_copies(self, view: DimensionView, items: Items, force: bool) -> None:
+        """The same items under other ids. A whole file of them would double gold."""
         if not (new := [id_ for id_ in items.now if id_ not in items.old]):
             return
         gold = {} if items.folder == GOLD else Items(self.edits, GOLD, self.encoding).old
         old = [*items.old.items(), *((i, own) for i, own in gold.items() if i not in items.now)]
         known = {_content(view, id_, fields) for id_, fields in old} - {""}
-        if known and (copies := sum(_content(view, i, items.now[i]) in known for i in new)):
-            self.edits.notes.append(
-                f"{view.name}: {copies:,} of {count(len(new), 'new item')} are copies by content "
-                "of items that are here under other ids, and add no evidence. If they are the "
-                "same items, they need the same ids: see --id."
+        if not (known and (copies := sum(_content(view, i, items.now[i]) in known for i in new))):
+            return
+        if items.folder == GOLD and copies == len(new) > 1 and not force:
+            raise Refused(
+                f"all {copies:,} new items are copies of items that gold has under other ids. "
+                "Nothing was changed. To add labels to those items, use the ids in "
+                f"{items.file}. To give them new ids, import into an empty folder. To add the "
+                "copies anyway, add --force."
             )
+        self.edits.notes.append(
+            f"{view.name}: {copies:,} of {count(len(new), 'new item')} are copies by content of "
+            "items that are here under other ids, and add no evidence. To take them out, delete "
+            "their rows from the files that this import writes."
+        )
 
 
 def _content(view: DimensionView, id_: str, fields: Fields) -> str:

@@ -145,7 +145,7 @@ class Plan:
                 self.fit.note_growth(view, labelled - before)
             else:
                 self.fit.require_fresh(view, folder, {*items.now, *labelled} - before)
-            self.fit.note_copies(view, items)
+            self.fit.check_copies(view, items, self.request.force)
 
     def _require(self, lacking: list[Mark], what: str) -> None:
         if lacking:
@@ -180,9 +180,14 @@ class Plan:
         if folder.startswith(LOOKS):  # The record has a look's verdicts.
             waiting = set()
         if waiting and judge.own_file(folder):
+            how = (
+                "; leave a verdict empty if the judge gave none"
+                if judged or folder != GOLD
+                else f", or connect a model or a program under [judge] in configs/{name}.toml"
+            )
             self.edits.advice.append(
                 f"{name}: there is no verdict for {count(len(waiting), 'labelled item')}. Import "
-                "a file with the columns id,verdict; leave a verdict empty if the judge gave none."
+                f"a file with the columns id,verdict{how}."
             )
         for source, file in judge.files(folder):
             if source.member and view and (lacking := waiting - view.filed(file).keys()):

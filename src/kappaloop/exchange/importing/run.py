@@ -1,8 +1,9 @@
 """Write what an import planned, whole or not at all, and record it."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from kappaloop.errors import InputError, KappaloopError, Refused
@@ -23,7 +24,8 @@ from kappaloop.session.step import Step
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.config import read_config
 from kappaloop.workspace.dimension import dimension_names
-from kappaloop.workspace.gold import GOLD, LABELS
+from kappaloop.workspace.gold import GOLD, ITEMS, LABELS
+from kappaloop.workspace.items import stream_items
 from kappaloop.workspace.killed_import import JOURNAL, take_back_killed_import
 
 
@@ -52,7 +54,8 @@ def run_import(root: Path, request: Request) -> Import:
     request = _checked(request)
     take_back_killed_import(root)
     known = dimension_names(root)
-    found, batches = read_sources(_as_configured(root, request, known), known)
+    configured = _with_fields(root, _as_configured(root, request, known), known)
+    found, batches = read_sources(configured, known)
     # A refusal must leave an empty folder empty, and the locks are files.
     plan = Plan(root, request, found).make(batches) if request.dry_run or not known else None
     with ExitStack() as locks:
@@ -94,6 +97,17 @@ def _as_configured(root: Path, request: Request, known: list[str]) -> Request:
     if request.options.score or not (scores and all(scores)):
         return request
     return replace(request, options=replace(request.options, score=scores[0]))
+
+
+def _with_fields(root: Path, request: Request, known: list[str]) -> Request:
+    """A column that gold has as a field, such as a group's id, is a field in later files too."""
+    fields: set[str] = set()
+    with suppress(InputError):  # The plan reports a file that cannot be read.
+        for name in known[:1]:
+            encoding = read_config(root / "configs" / f"{name}.toml").encoding
+            for item in islice(stream_items(root / GOLD / ITEMS, encoding), 100):
+                fields.update(item.fields)
+    return replace(request, options=replace(request.options, fields=sorted(fields)))
 
 
 def _checked(request: Request) -> Request:

@@ -19,6 +19,8 @@ from kappaloop.loop.wording import count
 from kappaloop.workspace.dimension import NAME
 from kappaloop.workspace.gold import GOLD, SAMPLES
 
+_VERDICTS_ONLY = "Verdicts only: raters' columns would take --rater or --gold."
+
 
 @dataclass(frozen=True)
 class Request:
@@ -67,7 +69,7 @@ def read_sources(request: Request, known: Sequence[str]) -> tuple[Imported, dict
         return _from_sheets(sheets, known, folder if request.sample else None, request.options)
     if len(paths) > 2:
         raise InputError("name one file of labels and at most one of verdicts. Import each set.")
-    found = _read(request, *paths)
+    found = _read(request, bool(known), *paths)
     return found, {folder: _sorted(found, known, bool(request.sample))}
 
 
@@ -81,17 +83,25 @@ def _opened(path: Path) -> list[Path]:
     return sheets
 
 
-def _read(request: Request, gold: Path | None = None, verdicts: Path | None = None) -> Imported:
+def _read(
+    request: Request, started: bool, gold: Path | None = None, verdicts: Path | None = None
+) -> Imported:
+    """`started`: the workspace has a dimension, so a file may hold verdicts alone."""
     try:
         return read_files(gold, verdicts, request.options, items=request.items)
     except NoRatings as unrated:
-        if verdicts:
+        if verdicts or not unrated.verdicts or (unrated.likely and not started):
             raise
         try:
             found = read_files(None, gold, request.options, items=request.items)
-        except NoIds:
-            raise unrated from None
-        found.read[0] += " Verdicts only: raters' columns would take --rater or --gold."
+        except NoIds as no_ids:
+            if unrated.likely or not started:
+                raise unrated from None
+            raise InputError(f"{no_ids} {_VERDICTS_ONLY}") from None
+        if unrated.likely:
+            found.caution(f"Only verdicts were read from {gold}. {unrated.likely}")
+        else:
+            found.read[0] += f" {_VERDICTS_ONLY}"
         return found
 
 
