@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import signal
 
 import pytest
 from fake_judge import fake_judge  # noqa: F401
@@ -10,6 +11,8 @@ _OURS = ("KAPPALOOP_", "OPENAI_", "ANTHROPIC_", "OPENROUTER_", "AZURE_", "AWS_",
 
 # The tests already use every core, and idle BLAS threads spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# A shell's background job ignores Ctrl-C, which some tests send.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 _SLOWEST = ("test_state_machine", "test_installed", "test_browser", "test_durability")

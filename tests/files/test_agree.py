@@ -157,4 +157,4 @@ def test_a_workspaces_own_gold_is_measured_without_its_holdout(frozen):
     (only := frozen.root / "mine.csv").write_text(
         "id,human,judge\n" + "".join(f"{id_},no,no\n" for id_ in held)
     )
-    assert "only `kappaloop confirm` may measure" in refusal(only)
+    assert "Only `confirm` and `monitor` may read" in refusal(only)

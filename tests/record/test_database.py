@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 from loopback import Loopback, verdict
@@ -42,7 +43,8 @@ def test_the_copy_can_be_queried_and_goes_with_its_trail(story, sql):
     story.lock_path.unlink()
     story.run("run", "--dry-run")
     assert sql(story, failed) == []
-    assert sql(story, "SELECT count(*) FROM kappaloop_look") == [5]
+    keys = sql(story, "SELECT entry FROM kappaloop_look")
+    assert Counter(key.rpartition(":")[0] for key in keys) == {"": 5, "shown": 1}
 
 
 def test_a_damaged_file_is_named_and_can_be_thrown_away(calibrated):

@@ -69,6 +69,16 @@ def test_opened_items_are_never_held_out_again(bench):
     assert "there is no holdout" in bench.run("run", code=1).err
     for path in bench.root.glob("state/*.json*"):
         path.unlink()
+    assert "there is no holdout" in bench.run("run", code=1).err
+
+
+def test_the_database_remembers_a_holdout_that_was_opened(bench):
+    bench.add(120)
+    bench.run("split", code=0)
+    bench.run("split", "--open", code=0)
+    bench.set("gate.holdout_share", 1)
+    for path in bench.root.glob("state/*.json*"):
+        path.unlink()
     assert "it was opened" in bench.run("run", code=1).err
 
 

@@ -143,8 +143,8 @@ def test_hostile_text_stays_text_in_the_terminal(bench):
 def test_recorded_verdicts_need_no_items_file(bench):
     bench.add(160, 4)
     (bench.root / "gold/items.jsonl").unlink()
-    bench.run("run", code=0)
-    bench.run("check", code=0)
+    for command in ("run", "check", "probe"):
+        bench.run(command, code=0)
 
 
 def test_a_folder_that_is_no_workspace_and_an_unknown_dimension(tmp_path, bench):

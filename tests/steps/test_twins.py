@@ -87,32 +87,32 @@ def answer(bench, wrong=()):
     (bench.root / "answers.json").write_text(json.dumps(said))
 
 
-def twins(tmp_path, monkeypatch, kind, stage):
-    bench = Checkout(tmp_path / "made")
+def twin(place, monkeypatch, kind, stage, *, errs):
+    """One that `errs` is wrong on two in three of the items that no step has measured."""
+    bench = Checkout(place)
     monkeypatch.chdir(bench.root)
     be(bench, kind)
     if stage == "untuned":
         bench.set("gate.holdout_share", 1)
     else:
         bench.add(40, 1, split="calibration")
-    unmeasured = bench.add(60, split="holdout")
-    answer(bench)
+
+    def among(ids):
+        return {id_ for id_ in ids if errs and int(id_[1:-1]) % 3}
+
+    holdout = bench.add(60, split="holdout")
+    answer(bench, among(holdout * (stage != "sample")))
     bench.run("run" if stage == "sample" else "calibrate", code=0)
-    unmeasured = bench.add(40, sample="m1") + unmeasured * (stage != "sample")
+    answer(bench, among(bench.add(40, sample="m1")))
     make_pool(bench.root / "pool.jsonl", {("yes", "yes"): 38, ("no", "no"): 2})
     for name, ids in {"production": range(40), "everywhere-yes": read_csv(bench.verdicts)}.items():
         ids = [own["id"] if isinstance(own, dict) else f"p{own}" for own in ids]
         add_csv(bench.root / f"{name}.csv", [{"id": id_, "label": "yes"} for id_ in ids])
     (bench.root / "out").mkdir()
-    good, bad = bench.copy(tmp_path / "good"), bench.copy(tmp_path / "bad")
-    answer(good)
-    answer(bad, {id_ for id_ in unmeasured if int(id_[1:-1]) % 3})
     if stage == "relabelled":
-        for twin in (good, bad):
-            twin.flip(twin.labels, "i0041x", "i0043x")
-    for twin in (good, bad):
-        twin.copy(twin.root.with_suffix(".kept"))
-    return good, bad
+        bench.flip(bench.labels, "i0041x", "i0043x")
+    bench.copy(place.with_suffix(".kept"))
+    return bench
 
 
 def every_call():
@@ -167,7 +167,8 @@ def test_no_command_tells_how_unmeasured_verdicts_agree_with_gold(
 
     fake_judge.answer = said
     time_machine.move_to(datetime.now(UTC), tick=False)
-    good, bad = twins(tmp_path, monkeypatch, kind, stage)
+    good = twin(tmp_path / "good", monkeypatch, kind, stage, errs=False)
+    bad = twin(tmp_path / "bad", monkeypatch, kind, stage, errs=True)
     told, recorded = [], []
     for call in every_call():
         for form in forms:
@@ -182,6 +183,6 @@ def test_no_command_tells_how_unmeasured_verdicts_agree_with_gold(
     assert set(recorded) == {"run", "monitor" if stage == "sample" else "confirm"} or (
         stage == "relabelled"
     )
-    for twin, code in ((good, 0), (bad, 1)):
-        monkeypatch.chdir(twin.root)
-        twin.run("run", code=code)
+    for own, code in ((good, 0), (bad, 1)):
+        monkeypatch.chdir(own.root)
+        own.run("run", code=code)

@@ -21,7 +21,8 @@ _WORD = re.compile(r"\w+")
 
 def giveaway_notes(view: DimensionView, rows: Sequence[Row]) -> list[str]:
     """Only calibration items are read. A sole input is expected to decide the label."""
-    own, items = on(CALIBRATION, rows), view.items()
+    items = view.items()
+    own = [row for row in on(CALIBRATION, rows) if items[row.id].fields]
     own = own[:: len(own) // _ITEMS + 1]
     shown = [view.dimension.shown(items[row.id]) for row in own]
     names = dict.fromkeys(name for fields in shown for name in fields)

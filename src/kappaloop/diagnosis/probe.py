@@ -217,6 +217,7 @@ def _compare(
 
 def _verbosity(step: Step, judged: Sequence[Row]) -> list[LengthEffect]:
     dimension, items = step.dimension, step.items()
+    judged = [row for row in judged if items[row.id].fields]  # There may be no items file.
     if not (judged and dimension.inputs):
         return []
     texts = {

@@ -165,7 +165,8 @@ def _first(view: DimensionView) -> tuple[str, str]:
     if files := empty_verdict_files(view, GOLD):
         return f"Put the judge's verdicts in {listing(files)} (id,label).", command
     # Once calibration is measured, the choice of another share is gone.
-    if config.gate.holdout_share and (found := _short_of(view)):
+    tied = any(row.gold is None for row in rows)  # The raters then fail, which comes first.
+    if config.gate.holdout_share and not tied and (found := _short_of(view)):
         unsplit = not view.sides.side and count_groups(rows) >= config.gate.min_items
         return found[1], "kappaloop split" if unsplit else command
     return "", command
