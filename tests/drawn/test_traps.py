@@ -1,8 +1,10 @@
 """Pools that would flatter a judge, or leave it no chance."""
 
 import re
+import shutil
 
 import pytest
+from drawn_bench import DrawnBench
 from workbench import read_csv, write_csv
 
 slow = pytest.mark.slow
@@ -146,3 +148,24 @@ def test_a_recorded_judge_keeps_the_verdicts_that_it_gave_on_a_pool(opened):
     opened.flip(opened.root / "pool.csv", *list(opened.said)[::5])
     refusal = opened.run("confirm", "--pool", "pool.jsonl", "--verdicts", "pool.csv", code=2)
     assert "its verdicts on them have changed" in refusal.text
+
+
+def with_slips(bench):
+    """The end of a look whose one rater slips on every 12th item."""
+    while bench.look["status"] == "open":
+        bench.label(wrong=bench.drawn()[::12])
+        bench.run("confirm")
+    return bench.look
+
+
+@slow
+def test_one_rater_who_slips_costs_items_and_lifts_no_judge(opened, tmp_path):
+    root, opened.root = opened.root, shutil.copytree(opened.root, tmp_path / "careful")
+    careful, opened.root = opened.finish()["look"], root
+    dearer = with_slips(opened)
+    assert careful["status"] == dearer["status"] == "passed"
+    assert careful["labelled"] == 50 < dearer["labelled"]
+
+    weak = DrawnBench(tmp_path / "weak").calibrated()
+    weak.open(size=1000, wrong=0.22)  # κ 0.56
+    assert with_slips(weak)["status"] == "failed"
