@@ -68,6 +68,7 @@ def be(bench, kind):
     elif kind == "panel":
         filed = {"model": "outside", "prompt_id": "theirs", "verdicts": RECORDED}
         bench.set("inputs", ["text"])
+        bench.set("judge.vote", "majority")
         bench.set("judge.members", [{"model": LIVE}, {"model": f"{LIVE}-b"}, filed])
 
 
