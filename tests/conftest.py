@@ -15,12 +15,12 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-_SLOWEST = ("test_state_machine", "test_installed", "test_browser", "test_durability")
+_SLOWEST = {"state_machine", "twins", "installed", "swaps", "walks", "browser", "durability"}
 
 
 def pytest_collection_modifyitems(items):
     """The long files start first, so that no core is left to finish one alone."""
-    items.sort(key=lambda item: item.path.stem not in _SLOWEST)
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in _SLOWEST)
 
 
 def pytest_collection_finish():

@@ -52,6 +52,7 @@ def test_a_planted_cause_comes_first(judge, seeds):
     assert causes.count([sim.PLANTED[judge]]) >= 0.9 * len(causes)
 
 
+@pytest.mark.slow
 def test_random_errors_seldom_give_a_cluster():
     found = [
         bool(sim.analyse(sim.simulate(judge, scale, 200, seed), scale))

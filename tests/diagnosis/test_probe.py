@@ -90,6 +90,7 @@ def pairs(bench, monkeypatch):
         yield bench
 
 
+@pytest.mark.slow
 def test_live_probes_leave_the_holdout_and_the_cache_alone(pairs):
     assert "kappaloop split" in pairs.run("probe", code=2).text
     pairs.run("split", code=0)

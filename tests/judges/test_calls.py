@@ -69,6 +69,7 @@ def test_concurrency_is_used_and_bounded(server, judge):
     assert (server.most_at_once, len(server.calls)) == (4, 16)
 
 
+@pytest.mark.slow
 def test_faults_on_three_calls_in_ten_change_nothing(server, judge):
     """With Anthropic's SDK. The llmbar walk does the same to OpenAI's."""
     judged = judge("anthropic:claude-haiku-4-5", timeout=0.7, concurrency=24)

@@ -51,6 +51,7 @@ def test_a_swap_is_caught_and_noise_is_not(
     assert kept >= least_kept and lost >= least_lost
 
 
+@pytest.mark.slow
 def test_a_noisy_server_keeps_its_certificate_until_it_flips_three_in_ten(live, server):
     rng = random.Random(0)
     live.set("judge.concurrency", 1)  # So that the throws fall on the same items every time.

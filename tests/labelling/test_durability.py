@@ -43,6 +43,7 @@ def rate(name, link, saved, after=lambda: None):
         return
 
 
+@pytest.mark.slow
 def test_ten_raters_lose_no_label_when_the_server_is_killed(bench, unlabelled, serve):
     ids, saved, port, links = unlabelled(100), {}, 0, None
     names = [f"r{n}" for n in range(10)]
@@ -70,6 +71,7 @@ def test_ten_raters_lose_no_label_when_the_server_is_killed(bench, unlabelled, s
     assert not any(link.rpartition("/")[2].encode() in files for link in links.values())
 
 
+@pytest.mark.slow
 def test_two_servers_and_an_import_at_once_lose_nothing(bench, unlabelled, serve, tmp_path):
     ids, saved = unlabelled(30), {}
     rows = [{"id": i, "dimension": "quality", "rater": "cy", "label": "no"} for i in ids]

@@ -35,6 +35,7 @@ def test_full_overlap_still_measures_the_raters_early(unlabelled, visit):
     assert len({*first} & {*second}) >= 20
 
 
+@pytest.mark.slow
 def test_copies_do_not_use_up_the_overlap(bench, unlabelled, visit):
     unlabelled(60)
     bench.write_items([{**i, "id": i["id"] + copy} for i in bench.items() for copy in "abcde"])

@@ -214,6 +214,7 @@ def test_a_year(tmp_path, diary):
     assert not any(id_[1:] in text for holdout, text in shown for id_ in holdout)
 
 
+@pytest.mark.slow
 def test_kappaloop_is_never_installed_by_name(tmp_path):
     hub, _ = start(tmp_path)
     for source in ("", "kappaloop", "kappaloop==0.1"):

@@ -166,6 +166,7 @@ def test_eight_steps_at_once_are_all_recorded_and_no_reader_sees_one_half_done(c
     assert sound(certified) and sql.follows(certified)
 
 
+@pytest.mark.slow
 def test_eight_checkouts_start_on_one_new_server_at_once(calibrated, postgresql, tmp_path):
     copies = [calibrated.copy(tmp_path / f"copy-{n}") for n in range(8)]
     children = [start(Workspace(own.root).confirm) for own in copies]

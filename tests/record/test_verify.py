@@ -106,6 +106,7 @@ def test_every_value_of_a_line_is_under_its_hash(certified):
             assert found.exit_code == 1 and f"entry {i + 1} " in found.dimensions["quality"].error
 
 
+@pytest.mark.slow
 def test_every_edit_of_the_lock_is_caught(certified):
     workspace, text = Workspace(certified.root), certified.lock_path.read_text()
     edited = (json.dumps(lock, indent=2) + "\n" for lock in edits(json.loads(text)))
@@ -115,6 +116,7 @@ def test_every_edit_of_the_lock_is_caught(certified):
     assert "quality.lock.json" in fault(certified)[1]
 
 
+@pytest.mark.slow
 def test_every_edit_or_loss_of_an_object_is_caught_at_the_entry_that_needs_it(story):
     lines = story.trail_path.read_text().splitlines()
     for path in (story.root / "state/objects").iterdir():

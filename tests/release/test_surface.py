@@ -18,6 +18,7 @@ def today(tmp_path_factory):
     return surface.collect(tmp_path_factory.mktemp("surface"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("release", "section"), [(name, part) for name, record in RELEASES.items() for part in record]
 )
@@ -28,6 +29,7 @@ def test_nothing_of_a_release_is_lost(today, release, section):
         pytest.fail("\n  ".join([f"Lost since {release}, in {section}:", *lost]), pytrace=False)
 
 
+@pytest.mark.slow
 def test_the_walks_reach_every_command_and_method(today):
     """Otherwise the next release would record a new command without what it prints."""
     now = surface.surface(*today)

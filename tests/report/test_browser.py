@@ -111,6 +111,7 @@ def test_a_dark_screen_still_prints_on_white_and_within_the_page(page, report): 
     assert page.evaluate(OVERFLOWING) == page.evaluate(CLIPPED) == []
 
 
+@pytest.mark.slow
 def test_long_labels_are_whole_on_a_phone_and_on_paper(page, eventful):  # noqa: F811
     labels = tomllib.loads(eventful.config.read_text())["labels"]
     eventful.run("audit", "report", code=0)

@@ -183,6 +183,7 @@ def test_a_dimension_that_was_removed_leaves_a_mention(monitored):
     assert "quality was renamed or removed, and its trail remains" in words(source(monitored))
 
 
+@pytest.mark.slow
 def test_a_long_trail_makes_no_longer_report(monitored):
     (more := monitored.root / "more.csv").write_text("id,text,rater,label\nnew,A new item.,a,yes\n")
     monitored.run("import", more, "--dimension", "quality", code=0)
@@ -222,6 +223,7 @@ def test_images_are_scaled_down_and_lose_their_metadata(pictured):
     assert "gold/i0002x.jpg is not shown: it cannot be read" in words(page)
 
 
+@pytest.mark.slow
 def test_images_stop_at_the_size_bound(bench):
     """Five items are shown, with ten pictures each. Noise does not compress."""
     names = [f"picture{n}" for n in range(10)]

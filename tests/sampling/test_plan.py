@@ -24,6 +24,7 @@ def test_flags_alone_give_the_simulated_need(tmp_path, rare, need):
     assert not any(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_each_flag_moves_the_plan(tmp_path):
     def gold(*flags):
         return alone(tmp_path, "--mix", "a=0.3,b=0.4,c=0.3", *flags)["options"][0]["gold"]
@@ -57,6 +58,7 @@ def test_bad_flags_are_named(bench, flags, message):
     assert message in bench.run("plan", *flags, code=2).text
 
 
+@pytest.mark.slow
 def test_the_offered_command_takes_a_good_judge_to_frozen_on_half_the_labels(bench, tmp_path):
     cells = {("yes", "yes"): 9_405, ("no", "yes"): 95, ("no", "no"): 405, ("yes", "no"): 95}
     truth = make_pool(tmp_path / "pool.jsonl", cells)

@@ -243,6 +243,7 @@ def test_a_draw_that_stopped_after_its_record_is_finished_by_the_same_command(
     assert [row["id"] for row in read_csv(bench.verdicts)] == [i["id"] for i in bench.items()]
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_pool(bench, pool):
     def peak(size):
         make_pool(pool, {("yes", "yes"): size}, start=size * 10, padding=lambda n: "x" * 300)

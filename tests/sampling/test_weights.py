@@ -19,6 +19,7 @@ def flagged_share(bench, items):
     return np.average([said[item["id"]] == "no" for item in items], weights=weights)
 
 
+@pytest.mark.slow
 def test_weighted_gold_measures_the_pools_kappa_where_the_bare_counts_would_certify(
     bench, tmp_path
 ):

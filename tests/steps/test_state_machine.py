@@ -142,13 +142,11 @@ class Loop(RuleBasedStateMachine):
             assert self.bench.trail()[-1]["standing"]["state"] in ("frozen", "monitor")
 
 
-@pytest.mark.parametrize(
-    ("walks", "states", "gated"), [(4, 4, 3), pytest.param(25, 7, 20, marks=pytest.mark.slow)]
-)
-def test_no_walk_earns_a_false_certificate_or_shows_the_holdout(walks, states, gated):
+@pytest.mark.slow
+def test_no_walk_earns_a_false_certificate_or_shows_the_holdout():
     SEEN.update(states=set(), gated=0)
     Loop.TestCase.settings = settings(
-        max_examples=walks,
+        max_examples=25,
         stateful_step_count=25,
         deadline=None,
         derandomize=True,
@@ -157,4 +155,4 @@ def test_no_walk_earns_a_false_certificate_or_shows_the_holdout(walks, states, g
         suppress_health_check=list(HealthCheck),
     )
     Loop.TestCase().runTest()
-    assert len(SEEN["states"]) >= states and SEEN["gated"] > gated, f"too shallow to tell: {SEEN}"
+    assert len(SEEN["states"]) >= 7 and SEEN["gated"] > 20, f"too shallow to tell: {SEEN}"

@@ -202,6 +202,7 @@ def test_a_panel_that_cannot_work_is_refused_with_the_cause(recorded, key, value
     assert not recorded.trail()
 
 
+@pytest.mark.slow
 @needs_shared
 def test_llmbar_weights_rescue_a_panel_that_its_majority_ruins(tmp_path):
     panel = Bench(tmp_path, "better")

@@ -25,6 +25,7 @@ def resolve(bench, dispute, rule=RULE, label="no", code=0):
     return bench.run("panel", "--resolve", dispute, "--label", label, "--rule", rule, code=code)
 
 
+@pytest.mark.slow
 def test_one_resolved_claim_corrects_similar_items_and_passes_the_holdout(disputed, server):
     gold = {path: path.read_bytes() for path in disputed.root.glob("gold/*.*")}
     since = len(server.calls)
@@ -109,6 +110,7 @@ def test_a_lone_judge_is_told_how_to_become_a_panel(frozen):
     assert "[[judge.members]]" in frozen.run("panel", code=2).text
 
 
+@pytest.mark.slow
 def test_a_person_resolves_in_a_terminal(disputed):
     ours, theirs = pty.openpty()
     os.write(ours, f"maybe\nx\nno\n{RULE}\n".encode())

@@ -26,12 +26,14 @@ def simulate(root, accuracies, calibration, seed, holdout=0):
     return bench, gold, votes
 
 
+@pytest.mark.slow
 def test_independent_equals_are_worth_more_than_any_one_of_them(tmp_path):
     bench, _, _ = simulate(tmp_path, [0.8] * 5, 300, seed=1, holdout=3000)
     measured = bench.json("run", code=0)["measurement"]
     assert measured["n"] == 3000 and measured["kappa"] > 0.8  # One: 0.6
 
 
+@pytest.mark.slow
 def test_the_best_of_many_guessers_is_not_credited_with_its_luck(tmp_path):
     fitted, unseen = [], []
     for seed in range(12):

@@ -99,6 +99,7 @@ def test_random_errors_give_no_gain(tmp_path, server, quick, runs, most):
     assert sum(gains) <= most
 
 
+@pytest.mark.slow
 def test_none_helped_writes_nothing_and_every_candidate_counts(due, server, quick):
     server.answer = drafting("Be careful.")
     assert "none helped, of 3 candidates" in due.run("suggest", code=0).out
