@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from drawn_bench import DrawnBench
 from sklearn.metrics import cohen_kappa_score
 from workbench import SHARED, cli, needs_shared, read_csv, write_csv
 
@@ -40,6 +41,28 @@ def test_it_names_the_cheapest_that_is_likely_to_pass(frozen, challenger):
     # The holdout's verdicts make no difference to it.
     priced(good.answer(["i0000x", "i0007x", "i0008x", *frozen.side("holdout")]), 0.002)
     assert frozen.run("compare", "--json", code=0).json == found
+
+
+def test_the_items_of_a_judges_own_look_do_not_move_its_cuts(tmp_path):
+    def scores(path, labels, no, yes=0.8):
+        write_csv(path, [{"id": i, "score": yes if v == "yes" else no(i)} for i, v in labels])
+
+    bench = DrawnBench(tmp_path)
+    bench.truth, bench.said = {}, {}
+    ids = bench.add(60, split="calibration")
+    gold = [(id_, "yes" if n % 2 else "no") for n, id_ in enumerate(ids)]
+    # Cuts that never saw the first item get it wrong. The pool is full of items like it.
+    scores(bench.verdicts, gold, lambda id_: 0.55 if id_ == ids[0] else 0.2)
+    bench.set("judge.score", [0, 1])
+    kappa = bench.json("calibrate", code=0)["measurement"]["kappa"]
+    arguments = bench.pool()
+    scores(bench.root / "pool.csv", bench.said.items(), lambda _: 0.55)
+    bench.run(*arguments, code=1)
+    assert bench.finish()["may_gate"]
+    bench.run("init", "quality@new", "--model", "another", code=0)
+    scores(bench.root / "gold/verdicts/quality@new.csv", gold, lambda _: 0.1)
+    best, own = bench.run("compare", "--json", code=0).json["ranking"]["judges"]
+    assert (own["kappa"], best["fixed"]) == (kappa, 1)
 
 
 def test_one_faulty_challenger_does_not_stop_the_others(frozen, challenger):

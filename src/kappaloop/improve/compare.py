@@ -134,7 +134,7 @@ def _answer(step: Step) -> _Answered:
             else f"Run `kappaloop split {name}` first."
         )
         raise Refused(f"judges are compared on calibration items, and there is none. {way}")
-    return _Answered(step, step.judge.fit(judged(step, rows, CALIBRATION)).rows)
+    return _Answered(step, judged(step, rows, CALIBRATION))
 
 
 def _rank(answered: Sequence[_Answered]) -> Ranking:
@@ -148,7 +148,8 @@ def _rank(answered: Sequence[_Answered]) -> Ranking:
 
 def _contender(step: Step, placed: Sequence[Row], shared: set[str]) -> Contender:
     config = step.dimension.config
-    kept = [row for row in placed if row.side != CALIBRATION or row.id in shared]
+    # Fitted on the shared items alone: the items of a judge's own look would flatter it.
+    kept = step.judge.fit([r for r in placed if r.side != CALIBRATION or r.id in shared]).rows
     rows = sorted(on(CALIBRATION, kept), key=lambda row: row.id)
     step.update(measured=take_snapshot(step, kept))  # The forecast reads it. It is never stored.
     items = step.items()
