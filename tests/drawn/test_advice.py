@@ -78,6 +78,6 @@ def test_the_report_draws_the_evidence_of_counted_labels_alone(opened):
     opened.label(opened.drawn()[10:20], wrong=opened.drawn())
     page = report()
     assert "After 10 labels, the evidence stands at" in page
-    assert "20 labels so far" in page
+    assert "20 items labelled and 30 waiting" in page
     assert "secret-pool" not in page
     assert "Drawn look in" in opened.run("audit", "report", "--format", "markdown").out

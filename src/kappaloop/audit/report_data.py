@@ -18,6 +18,7 @@ from kappaloop.audit.trails import find_entry
 from kappaloop.audit.verify import TrailCheck, unnamed_objects, verify
 from kappaloop.diagnosis.analysis import measures_judge
 from kappaloop.errors import BrokenRecord, KappaloopError
+from kappaloop.loop.drawn.model import Draw
 from kappaloop.loop.fitted import CoveragePoint
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import fingerprint
@@ -55,6 +56,8 @@ class Point:
     """When the items were measured: earlier than `at` where an earlier look stands."""
     stands: bool
     drawn: bool
+    stricter_for: int
+    """How many earlier looks did not pass, and so made this drawn one stricter."""
     top_up: bool
     borrowed: int
     """How many monthly samples a look took in."""
@@ -257,6 +260,7 @@ def _point(view: DimensionView, entry: Entry) -> Point:
         looked=earlier[1].at if earlier else entry.at,
         stands=bool(confirmed.stands),
         drawn=bool(confirmed.draw),
+        stricter_for=view.objects.get(Draw, confirmed.draw).earlier if confirmed.draw else 0,
         top_up=entry.step == "top-up",
         borrowed=len(confirmed.samples),
         joined=len(entry.standing.joined) if side == CALIBRATION else 0,

@@ -26,6 +26,11 @@ class LookReport:
         return math.exp(min(self.wealth[-1], 700)) if self.wealth else 1
 
     @property
+    def reached(self) -> int | None:
+        """After how many labels the evidence first sufficed. Once is enough."""
+        return next((n for n, own in enumerate(self.wealth, 1) if own >= self.goal), None)
+
+    @property
     def needed(self) -> float:
         return math.exp(self.goal)
 

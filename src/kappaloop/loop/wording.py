@@ -13,5 +13,10 @@ def listing(names: Iterable[str], most: int = 10) -> str:
     return ", ".join(names[:most]) + more
 
 
+def chance_text(chance: float) -> str:
+    """A forecast is never a promise, so it stops at 99%."""
+    return f"{min(chance, 0.99):.0%}"
+
+
 def figure(value: float | None, digits: int = 2) -> str:
     return "undefined" if value is None else f"{value:.{digits}f}"

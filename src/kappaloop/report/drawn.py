@@ -1,7 +1,7 @@
 """A drawn look in words, for the terminal and the report."""
 
 from kappaloop.loop.drawn.model import PoolSummary
-from kappaloop.loop.wording import count
+from kappaloop.loop.wording import chance_text, count
 from kappaloop.report.page import Page
 from kappaloop.session.results import LookCost, LookStatus
 
@@ -17,17 +17,29 @@ def pool_text(pool: PoolSummary) -> str:
 def cost_text(cost: LookCost) -> str:
     return (
         f"Going by calibration, a drawn look takes about {count(cost.likely, 'label')} (4 in 5 end "
-        f"within {cost.at_most:,}), and has a {min(cost.chance, 0.99):.0%} chance of passing."
+        f"within {cost.at_most:,}), and has a {chance_text(cost.chance)} chance of passing."
     )
 
 
 def look_text(look: LookStatus) -> str:
-    so_far = f"{count(look.labelled, 'label')}"
     if look.status != "open":
-        return f"{'abandoned' if look.abandoned else look.status} after {so_far}"
-    more = look.likely_total - look.labelled
-    ahead = f"about {more:,} more are likely" if more else "they are yet to be counted"
-    return f"open, with {so_far} so far and {count(look.waiting, 'item')} waiting; {ahead}"
+        ending = "abandoned" if look.abandoned else look.status
+        return f"{ending} after {count(look.labelled, 'label')}"
+    unlabelled = look.waiting - look.ties
+    done = look.drawn - unlabelled
+    parts = [
+        f"open, with {count(done, 'item')} labelled"
+        + f" and {unlabelled:,} waiting" * bool(unlabelled)
+    ]
+    if look.ties:
+        parts.append(f"{count(look.ties, 'tie')} hold{'s' * (look.ties == 1)} up the count")
+    elif done > look.labelled:
+        parts.append("an earlier item without a label holds up the count")
+    if (more := look.likely_total - done) > 0:
+        parts.append(f"about {more:,} more {'is' if more == 1 else 'are'} likely")
+    elif not look.waiting:
+        parts.append("they are yet to be counted")
+    return "; ".join(parts)
 
 
 def render_look(page: Page, look: LookStatus) -> None:

@@ -9,7 +9,7 @@ from kappaloop.diagnosis.clusters import Cluster
 from kappaloop.diagnosis.disagreements import Disagreement
 from kappaloop.diagnosis.drift import Drift
 from kappaloop.diagnosis.expert import ExpertNote, causes_of
-from kappaloop.loop.wording import count, figure, listing
+from kappaloop.loop.wording import chance_text, count, figure, listing
 from kappaloop.report.breakdown import render_breakdown
 from kappaloop.report.coverage import render_fitting
 from kappaloop.report.diff import render_diff
@@ -27,7 +27,8 @@ _CELLS = 6
 
 def render_chance(page: Page, status: Status) -> None:
     if isinstance(status, StepStatus) and status.chance is not None:
-        page.say(f"Going by calibration, the look had a {status.chance:.0%} chance of passing.")
+        chance = chance_text(status.chance)
+        page.say(f"Going by calibration, the look had a {chance} chance of passing.")
 
 
 def render_findings(page: Page, status: Status, everything: bool) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from kappaloop.loop.wording import figure
+from kappaloop.loop.wording import chance_text, figure
 from kappaloop.report.page import Page, Style
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def _difference(judge: "Ranked") -> str:
 
 
 def _chance(judge: "Ranked") -> str:
-    return UNKNOWN if judge.chance is None else f"{judge.chance:.0%}"
+    return UNKNOWN if judge.chance is None else chance_text(judge.chance)
 
 
 def _duration(seconds: float | None) -> str:

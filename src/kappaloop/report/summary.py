@@ -53,7 +53,8 @@ def evidence(section: Section) -> Iterator[tuple[str, str]]:
     status, latest = section.status, section.points[-1] if section.points else None
     if status.certificate and (look := section.certified):
         restored = f"; the certificate was restored on {look.at.date()} with no new look"
-        text = figures(status.certificate.holdout) + restored * bool(look.stands)
+        earlier = _after_failures(look, status.certificate.failed_looks)
+        text = figures(status.certificate.holdout) + earlier + restored * bool(look.stands)
         yield f"{'Drawn look' if look.drawn else 'Holdout'}, {look.looked.date()}", text
         if latest and latest.measurement.side == SAMPLE:
             yield f"Sample {latest.sample}, {latest.at.date()}", figures(latest.measurement)
@@ -62,6 +63,13 @@ def evidence(section: Section) -> Iterator[tuple[str, str]]:
         yield from _demotion(section.demotion)
     if latest and not (section.demotion and latest.measurement.side == SAMPLE):
         yield _latest(section, latest)
+
+
+def _after_failures(point: Point, failed: int = 0) -> str:
+    if point.stricter_for:
+        looks = count(point.stricter_for, "earlier look")
+        return f"; the interval is stricter than usual because {looks} did not pass"
+    return f"; {count(failed, 'earlier look')} failed" if failed else ""
 
 
 def _demotion(sample: FailedSample) -> Iterator[tuple[str, str]]:
@@ -86,7 +94,7 @@ def _latest(section: Section, point: Point) -> tuple[str, str]:
     side = "Drawn look" if point.drawn else f"{found.side.capitalize()} {point.sample}".strip()
     older = f" of {point.version}" if point.version != section.status.version else ""
     failed = "" if found.passed else f"; {unmet(found)}"
-    return f"{side}{older}, {when}", figures(found) + failed
+    return f"{side}{older}, {when}", figures(found) + failed + _after_failures(point)
 
 
 def measured_on(point: Point) -> str:

@@ -105,6 +105,7 @@ def look_status(view: DimensionView, look: DrawnLook) -> LookStatus:
         labelled=labelled,
         waiting=waiting,
         ties=ties,
+        drawn=look.drawn,
         likely_total=max(look.likely_total, labelled),
     )
 

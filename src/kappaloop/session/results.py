@@ -47,6 +47,7 @@ class LookStatus(Model):
     waiting: int
     """The items that were drawn, and have no gold label."""
     ties: int
+    drawn: int
     likely_total: int
 
 

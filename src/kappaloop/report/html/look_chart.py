@@ -15,6 +15,7 @@ _MARGIN = 0.4
 class LookChart:
     lines: list[tuple[tuple[float, float], tuple[float, float]]]
     end: tuple[float, float]
+    reached: tuple[float, float] | None
     goal: float
     start: float
     give_up: float
@@ -34,12 +35,14 @@ def look_chart(found: LookReport) -> LookChart:
     def place(labels: int) -> float:
         return round(2 + 94 * labels / width, 2)
 
-    shown = sorted({*range(0, len(wealth), math.ceil(len(wealth) / _MOST_POINTS)), len(wealth) - 1})
+    reached, stride = found.reached, math.ceil(len(wealth) / _MOST_POINTS)
+    shown = sorted({*range(0, len(wealth), stride), reached or 0, len(wealth) - 1})
     points = [(place(labels), height(wealth[labels])) for labels in shown]
     step = next(n for n in (2, 5, 10, 20, 50, 100, 200, 500, 1000) if width <= 6 * n)
     return LookChart(
         lines=list(pairwise(points)),
         end=points[-1],
+        reached=(place(reached), height(wealth[reached])) if reached else None,
         goal=height(found.goal),
         start=height(0),
         give_up=height(found.give_up),

@@ -19,7 +19,7 @@ from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.policy import FAILED_LOOKS, SLICE_GROUPS
 from kappaloop.loop.rows import MODEL_RATER
 from kappaloop.loop.states import CERTIFIED
-from kappaloop.loop.wording import count, figure, listing
+from kappaloop.loop.wording import chance_text, count, figure, listing
 from kappaloop.record.entry import Entry
 from kappaloop.record.events import Attributed, Changed, Confirmed, Fixed, Monitored, Vouched
 from kappaloop.report import summary
@@ -72,6 +72,7 @@ def _environment() -> Environment:
     )
     environment.globals |= {"Attributed": Attributed, "Monitored": Monitored}
     environment.filters |= {
+        "chance": chance_text,
         "count": count,
         "figure": figure,
         "listing": listing,
