@@ -2,8 +2,15 @@
 
 import openpyxl
 import pytest
+from browser import chromium, page  # noqa: F401
 from label_server import Client, Servers
 from workbench import other, read_csv, write_csv
+
+from kappaloop.labelling.actions import Sent
+from kappaloop.labelling.look_session import rater_queues, session_for
+from kappaloop.web.server import Server
+
+# ruff: noqa: F811
 
 slow = pytest.mark.slow
 
@@ -106,3 +113,120 @@ def test_a_table_of_labels_on_drawn_items_goes_to_the_look_and_not_to_gold(opene
     opened.run("import", path, code=0)
     assert opened.labels.read_bytes() == gold
     assert (opened.look["labelled"], opened.look["waiting"]) == (30, 20)
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+def tie(bench, ids):
+    bench.label(ids, rater="b", wrong=ids)
+
+
+def decide(bench, ids):
+    rows = [{"id": id_, "dimension": "quality", "label": bench.truth[id_]} for id_ in ids]
+    write_csv(bench.root / bench.folder / "adjudicated.csv", rows)
+
+
+@pytest.fixture
+def label_until(monkeypatch):
+    """Run `label`, with `work` in place of serving. Returns all that it printed."""
+
+    def run(bench, work, *arguments):
+        monkeypatch.setattr(Server, "run", lambda server: work(server._session))
+        return words(bench.run("label", *arguments, "--port", 0, code=0).text)
+
+    return run
+
+
+def test_a_challengers_look_ends_with_its_own_kappa_and_next_step(ready, label_until):
+    ready.run("init", "quality@new", "--model", "another", code=0)
+    right = {row["id"]: row["label"] for row in read_csv(ready.labels)}
+    verdicts = [{"id": id_, "label": label} for id_, label in right.items()]
+    write_csv(ready.root / "gold/verdicts/quality@new.csv", verdicts)
+    ready.run("calibrate", "quality@new", code=0)
+    found = ready.run(*ready.pool(), "quality@new", "--json", code=1).json
+    folder = found["dimensions"]["quality@new"]["look"]["folder"]
+    ids = [item["id"] for item in ready.items(folder)]
+    rows = [{"id": i, "dimension": "quality", "rater": "a", "label": ready.truth[i]} for i in ids]
+
+    def work(_):
+        write_csv(ready.root / folder / "labels.csv", rows)
+
+    text = label_until(ready, work, "quality@new", "--rater", "a")
+    assert "quality@new (v1): frozen, a certified challenger" in text and "κ 1.00" in text
+    assert text.rpartition("next: ")[2].count("promote quality@new") == 1
+
+
+def test_an_adjudicator_alone_draws_nothing_and_hears_when_raters_are_needed(opened, label_until):
+    ids = opened.drawn()
+    opened.label(wrong=ids[5::9])
+    tie(opened, ids[2:5])
+    assert "open, with 50 items labelled; 3 ties hold up the count" in words(
+        opened.run("confirm").text
+    )
+
+    def work(session):
+        assert opened.drawn() == ids
+        decide(opened, ids[2:5])
+        session.keep_up()
+
+    text = label_until(opened, work, "--adjudicator", "lead")
+    assert "tied on 3 items. The count waits for lead to decide." in text
+    assert "needs raters now" in text and "label quality --rater a b --adjudicator lead`" in text
+    assert f"The look drew {len(opened.drawn()) - 50} more items." in text
+
+
+def test_sheets_say_what_was_drawn_and_promise_no_page(opened):
+    opened.label()
+    tie(opened, opened.drawn()[:2])
+    notes = " ".join(opened.run("label", "--rater", "a", "--export", "--json").json["notes"])
+    assert "drew 20 more items" in notes and "page" not in notes
+    assert "tied on 2 items" in notes and "`kappaloop label quality --adjudicator NAME`" in notes
+
+
+def test_a_share_keeps_its_size_whoever_takes_the_next_item(opened):
+    def shares():
+        session = session_for(opened.root, [], ["a", "b"])
+        return session, [len(session.open[name]) for name in "ab"]
+
+    session, first = shares()
+    queues = rater_queues(session)
+    screen = queues["a"].show(Sent())
+    for _ in range(6):
+        sent = Sent(item=screen.card.item, dimension="quality", label="yes")
+        screen = queues["a"].answer(sent)
+        assert screen.done + screen.left == first[0]
+    assert queues["b"].show(Sent()).left == first[1]
+    sheets = opened.run("label", "--rater", "a", "b", "--export", "--json").json["people"]
+    assert [own["to_label"] for own in sheets] == shares()[1] == [first[0] - 6, first[1]]
+
+
+def test_a_program_judge_is_not_said_to_keep_its_prompt_elsewhere(ready):
+    for key, value in (("prompt", None), ("verdicts", None), ("command", ["true"])):
+        ready.set(f"judge.{key}", value)
+    ready.set("inputs", ["text"])
+    notes = ready.run("label", "--rater", "c", "--export", "--json", code=0).json["notes"]
+    assert "quality: its judge has no prompt, so give raters the rubric yourself." in notes
+
+
+@slow
+def test_every_open_page_says_when_its_server_has_gone_or_the_look_has_ended(opened, serve, page):
+    opened.label(opened.drawn()[:49])
+    server = serve("--rater", "a", "--adjudicator", "lead")
+    tabs = [page, page.context.new_page(), page.context.new_page()]
+    for tab, name in zip(tabs, ("a", "a", "lead"), strict=True):
+        tab.goto(server.links[name])
+        tab.wait_for_selector("body[aria-busy=false]")
+    server.kill(), server.wait()
+    page.wait_for_selector("#gone:has-text('The server has stopped')")
+    server = serve("--rater", "a", "--adjudicator", "lead", port=server.port)
+    page.wait_for_selector("#gone", state="hidden")
+    page.click(f"#choices [value={opened.truth[opened.drawn()[49]]}]")
+    assert server.wait() == 0
+    for tab in tabs:
+        assert words(tab.inner_text("main")) == (
+            "Labelling has finished "
+            "Thank you. No more labels are needed, and you can close this tab."
+        )
+        assert tab.is_hidden("#gone") and tab.is_hidden("#error")

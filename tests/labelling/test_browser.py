@@ -66,7 +66,8 @@ def rate(page, link, name, slips):
         text = press(page, KEY[label])
     assert page.inner_text("#status").startswith("Saved")
     page.remove_listener("requestfinished", note)
-    return [(r.url, f"{r.headers}\n{r.text()}") for r in responses if r.status != 302]
+    bodies = ((r, "" if r.status == 204 else r.text()) for r in responses if r.status != 302)
+    return [(r.url, f"{r.headers}\n{body}") for r, body in bodies]
 
 
 @pytest.mark.slow

@@ -224,15 +224,28 @@ def label(
         raise InputError("nobody is named. Add --rater NAME for each rater, or --adjudicator NAME.")
 
     session = labelling.look_session.session_for(
-        ctx.obj, dimensions or (), raters or (), sample, overlap, _warn, queue, gold=review or again
+        ctx.obj,
+        dimensions or (),
+        raters or (),
+        sample,
+        overlap,
+        _warn,
+        queue,
+        gold=review or again,
+        adjudicator=adjudicator,
     )
+    look = session.look if isinstance(session, labelling.look_session.LookSession) else None
+    announced = look.drew if look else 0
     with web.server.Server(session, adjudicator, host, port, review=review) as server:
         with suppress(typer.Exit):
             finish(ctx, server.result, as_json, render_labelling)
         sys.stdout.flush()
         server.run()
-    if isinstance(session, labelling.look_session.LookSession) and not as_json:
-        finish_status(ctx, workspace(ctx).status(*session.names), as_json)
+    if look and not as_json:
+        typer.echo()
+        for note in labelling.results.drew_note(0 if look.ended else look.drew - announced):
+            typer.echo(note)
+        finish_status(ctx, workspace(ctx).status(look.name), as_json, evidence=look.ended)
 
 
 def _warn(message: str) -> None:

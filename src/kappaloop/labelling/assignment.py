@@ -6,7 +6,8 @@ Every rater gets the shared items and the anchors. The other items are dealt out
 import hashlib
 import math
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from kappaloop.errors import InputError
@@ -144,15 +145,31 @@ def assign_in_order(
     raters: Sequence[str],
     overlap: int | str | None,
     settled: set[str],
+    labelled: Mapping[Question, Collection[str]],
 ) -> Assignment:
-    """For a drawn look. An item's place alone decides who gets it, so new batches move nothing."""
+    """For a drawn look. An item's place decides who gets it, so new batches move nothing.
+
+    On the page a rater takes whichever item is next. Whoever has `labelled` another's item hands
+    one of their own over, so each share keeps its size.
+    """
     names, shared = sorted(rater.casefold() for rater in raters), set[Question]()
-    orders: dict[str, list[Question]] = {name: [] for name in names}
+    owner: dict[Question, str] = {}
     for place, question in enumerate(questions, 1):
         most = math.ceil(place / 2) if overlap is None else place
         if len(names) > 1 and len(shared) < min(overlap_size(overlap, place), most):
             shared.add(question)
-        for number, name in enumerate(names if question.id not in settled else ()):
-            if question in shared or (place - len(shared)) % len(names) == number:
-                orders[name].append(question)
-    return Assignment([q for q in questions if q.id not in settled], shared, orders)
+        elif names:
+            owner[question] = names[(place - len(shared)) % len(names)]
+    ahead = Counter[str]()
+    for question, name in owner.items():
+        if (given := labelled.get(question)) and name not in given:
+            ahead.update(list(given))
+            ahead[name] -= 1
+    left = [question for question in questions if question.id not in settled]
+    for question in reversed([q for q in left if q in owner and not labelled.get(q)]):
+        giver, taker = owner[question], min(names, key=ahead.__getitem__)
+        if ahead[giver] > 0 > ahead[taker]:
+            owner[question] = taker
+            ahead.update({giver: -1, taker: 1})
+    orders = {name: [q for q in left if q in shared or owner[q] == name] for name in names}
+    return Assignment(left, shared, orders)

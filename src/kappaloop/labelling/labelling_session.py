@@ -28,6 +28,7 @@ from kappaloop.workspace.gold import GOLD
 from kappaloop.workspace.queues import read_asked
 
 MAX_NOTE_CHARS = 4000
+FINISHED = "Labelling has finished, so that answer is not needed."
 Queue = OrderedDict[Question, None]
 
 
@@ -110,6 +111,15 @@ class LabellingSession:
         voting = (n for n in self.names if len(self.folder.workspace.judge(n).sources) > 1)
         return list(voting) if self._path == GOLD else []
 
+    @property
+    def finished(self) -> bool:
+        """Whether it will never ask for another label. Only a drawn look gets there."""
+        return False
+
+    def keep_up(self, *, more: bool = False, last: bool = False) -> bool:
+        """Act on the labels so far. True if there are now other questions to ask."""
+        return False
+
     def handle(self, id_: str) -> str:
         """What a page knows an item by. An id can give away a side, a verdict or an anchor."""
         return "k" + hashlib.blake2b(id_.encode(), key=self.secret, digest_size=8).hexdigest()
@@ -130,7 +140,7 @@ class LabellingSession:
 
     def question(self, handle: str, dimension: str) -> Question:
         if (question := self.named(handle, dimension)) is None:
-            raise Stale("That item is no longer being labelled.")
+            raise Stale(FINISHED if self.finished else "That item is no longer being labelled.")
         return question
 
     def answer(self, question: Question, name: str, label: str, note: str) -> Answer:

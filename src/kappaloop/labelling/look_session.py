@@ -1,5 +1,6 @@
 """Labelling an open drawn look: in the order drawn, with no pause, until the look has ended."""
 
+import shlex
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -9,10 +10,11 @@ from kappaloop.errors import KappaloopError
 from kappaloop.labelling.actions import Sent
 from kappaloop.labelling.assignment import assign_in_order
 from kappaloop.labelling.label_file import Question
-from kappaloop.labelling.labelling_session import Costly, LabellingSession, Stale
+from kappaloop.labelling.labelling_session import FINISHED, Costly, LabellingSession, Stale
 from kappaloop.labelling.open_look import OpenLook
 from kappaloop.labelling.rating import RaterQueue, Screen
 from kappaloop.loop.names import dimension_of
+from kappaloop.loop.wording import count
 from kappaloop.session.workspace_files import WorkspaceFiles
 
 _AWAY_SECONDS = 120
@@ -33,12 +35,13 @@ def session_for(
     queue: str | None = None,
     *,
     gold: bool = False,
+    adjudicator: str | None = None,
 ) -> LabellingSession:
     """An open look comes before gold, unless the task is one that only `gold` has."""
     workspace = WorkspaceFiles(root)
     wanted = None if sample is None else workspace.sample_folder(sample)
     if not (gold or queue) and (look := OpenLook.among(workspace, dimensions, wanted)):
-        return LookSession(look, raters, overlap, tell)
+        return LookSession(look, raters, overlap, tell, adjudicator)
     return LabellingSession(root, dimensions, raters, sample, overlap, tell, queue)
 
 
@@ -49,12 +52,45 @@ class LookSession(LabellingSession):
         raters: Sequence[str],
         overlap: int | str | None,
         tell: Callable[[str], None],
+        adjudicator: str | None = None,
     ) -> None:
-        self.look, self.ended = look, threading.Event()
+        self.look, self.ended, self._adjudicator = look, threading.Event(), adjudicator
         self.queues: list[LookQueue] = []
-        self._told_of_tie = False
+        self._told: int | None = None
+        """How many ties were open when the terminal last heard what the look waits for."""
         super().__init__(look.root, [dimension_of(look.name)], raters, look.folder, overlap, tell)
-        self.keep_up(more=not (self.unlabelled or any(self.open.values())))
+        self.keep_up(more=bool(self.raters) and not (self.unlabelled or any(self.open.values())))
+
+    @property
+    def finished(self) -> bool:
+        return self.ended.is_set()
+
+    @property
+    def obstacle(self) -> str:
+        """What holds up the count that this session's raters cannot mend, if anything does."""
+        if self.finished:
+            return ""
+        if ties := self.look.ties(self.folder):
+            waits = f"the raters are tied on {count(ties, 'item')}. The count waits for"
+            if self._adjudicator:
+                return f"{waits} {self._adjudicator} to decide."
+            command = f"kappaloop label {shlex.quote(self.look.name)} --adjudicator NAME"
+            return f"{waits} an adjudicator: `{command}`."
+        if self.raters:
+            return ""
+        return (
+            f"no tie is open, and the look needs raters now. Press Ctrl-C and run `{self.resume}`."
+        )
+
+    @property
+    def resume(self) -> str:
+        """The command that serves the look to those who have labelled it so far."""
+        given = (
+            a.rater for answers in self.folder.labels.answers.values() for a in answers.values()
+        )
+        words = [self.look.name, "--rater", *(sorted(set(given)) or ["NAME"])]
+        words += ["--adjudicator", self._adjudicator] if self._adjudicator else []
+        return f"kappaloop label {shlex.join(words)}"
 
     def keep_up(self, *, more: bool = False, last: bool = False) -> bool:
         """Let the look count and draw. True if there are now other questions to ask."""
@@ -74,19 +110,21 @@ class LookSession(LabellingSession):
                 self.ended.set()
             if moved:
                 self._sound = False
-            self._tell_of_tie()
+            if not last:
+                self._tell_of_obstacle()
         with self.turn():
             return moved
 
-    def _tell_of_tie(self) -> None:
-        tied = self.look.is_tied(self.folder) and not self.ended.is_set()
-        if tied and not self._told_of_tie:
-            self.tell("The raters are tied on an item. The count waits for an --adjudicator.")
-        self._told_of_tie = tied
+    def _tell_of_obstacle(self) -> None:
+        """Of each new tie, and when the last is decided. The opening notes tell of the rest."""
+        ties, before = self.look.ties(self.folder), self._told
+        self._told = ties
+        if before is not None and (ties > before or before > ties == 0) and (text := self.obstacle):
+            self.tell(text)
 
     def _confirm(self, question: Question, confirmed: bool) -> None:
         if self.ended.is_set():
-            raise Stale("That item is no longer being labelled.")
+            raise Stale(FINISHED)
         answered = question in self.folder.decisions.answers or question not in self.overlapping
         if not confirmed and answered and question.id in self.look.counted:
             raise Costly(_COUNTED)
@@ -95,8 +133,12 @@ class LookSession(LabellingSession):
         drawn = () if self.ended.is_set() else self.look.drawn
         questions = [Question(id_, self.names[0]) for id_ in drawn]
         settled = self.look.counted | {q.id for q in questions if not self.folder.asks(q)}
-        self.assignment = assign_in_order(questions, self.raters, self._overlap, settled)
+        labelled = self.folder.labels.answers
+        self.assignment = assign_in_order(questions, self.raters, self._overlap, settled, labelled)
         super()._tally()
+
+    def _count(self, question: Question, rater: str, change: int) -> None:
+        self._tally()  # The label may have been on an item in another's share.
 
 
 class LookQueue(RaterQueue):

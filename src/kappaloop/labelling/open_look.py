@@ -33,6 +33,8 @@ class OpenLook:
         self.root, self.name, self.folder = view.workspace.root, view.name, look.folder
         self._tally = tally_of(view.objects, look, view.dimension.setup)
         self._draw, self._trail = look.draw, view.trail.path
+        self.drew = 0
+        """How many items its own counts have drawn."""
         self._read()
         if not is_handed_out(view, look):
             self.count(())
@@ -90,8 +92,8 @@ class OpenLook:
         self.count(unready, ahead=more)
         return True
 
-    def is_tied(self, folder: Folder) -> bool:
-        return any(row.gold is None for row in self._labelled(folder))
+    def ties(self, folder: Folder) -> int:
+        return sum(row.gold is None for row in self._labelled(folder))
 
     def count(self, unready: Collection[str], *, ahead: bool = False) -> None:
         with writing(self.root) as workspace, label_lock(self.root):
@@ -105,6 +107,8 @@ class OpenLook:
             if look and look.draw == self._draw and not heed(step) and step.due == "confirm":
                 steps.look_counting.resume(step, look, ahead=ahead, unready=unready)
             step.commit()
+            if look and (after := open_look(step.standing)):
+                self.drew += after.drawn - look.drawn
         self._read()
 
     def _labelled(self, folder: Folder) -> list[Row]:

@@ -2,7 +2,6 @@
 
 import shlex
 
-from kappaloop.labelling.folder import Folder
 from kappaloop.labelling.labelling_session import LabellingSession
 from kappaloop.labelling.look_session import LookSession
 from kappaloop.loop.model import Model
@@ -33,13 +32,6 @@ class Labelling(Model):
     next: str
 
 
-_OPEN = (
-    "this is a drawn look. Its labels count in the order drawn, and more items are drawn until the "
-    "answer is known. The page draws them by itself, and stops when the look ends."
-)
-_ENDED = "this drawn look has ended, and needs no more labels."
-
-
 def describe(
     session: LabellingSession, people: list[Share], notes: list[str], next_: str = ""
 ) -> Labelling:
@@ -48,7 +40,7 @@ def describe(
     for name, dimension in folder.dimensions.items():
         asked = sum(question.dimension == name for question in session.assignment.questions)
         if isinstance(session, LookSession):
-            notes.append(_ENDED if session.ended.is_set() else _OPEN)
+            notes += _look_notes(session, served=any(person.url for person in people))
         elif not folder.queue and (lacking := len(folder.items) - asked):
             notes.append(f"{name}: left out for lack of its inputs: {count(lacking, 'item')}.")
         if (latest := folder.rounds.get(name)) and not latest.measured:
@@ -57,9 +49,9 @@ def describe(
                 "The raters do not see their old labels, and each must label all of it."
             )
         if dimension.prompt is None:
-            notes.append(
-                f"{name}: its prompt is kept elsewhere, so give raters the rubric yourself."
-            )
+            elsewhere = dimension.config.judge.prompt_id
+            why = "its prompt is kept elsewhere" if elsewhere else "its judge has no prompt"
+            notes.append(f"{name}: {why}, so give raters the rubric yourself.")
         elif not dimension.prompt.sections["rubric"]:
             notes.append(f"{name}: its prompt has no `# Rubric` section, so raters see its task.")
         if len(raters) == 1 and not (folder.sample or dimension.config.humans.single_rater):
@@ -76,11 +68,32 @@ def describe(
         else 0,
         people=people,
         notes=notes,
-        next=next_ or _next(folder),
+        next=next_ or _next(session),
     )
 
 
-def _next(folder: Folder) -> str:
+def drew_note(items: int) -> list[str]:
+    return [f"The look drew {count(items, 'more item')}."] if items else []
+
+
+def _look_notes(session: LookSession, *, served: bool) -> list[str]:
+    if session.finished:
+        return ["this drawn look has ended, and needs no more labels."]
+    if not session.raters:
+        how = "With no --rater, the page only decides ties. It stops if that ends the look."
+    elif served:
+        how = "The page draws more by itself, and stops when the look ends."
+    else:
+        command = f"kappaloop confirm {shlex.quote(session.look.name)}"
+        how = f"Once the sheets are imported, `{command}` passes, fails or draws more."
+    what = "this is a drawn look. Its labels count in the order drawn, until the answer is known."
+    return [" ".join([what, *drew_note(session.look.drew), how]), *filter(None, [session.obstacle])]
+
+
+def _next(session: LabellingSession) -> str:
+    folder = session.folder
+    if isinstance(session, LookSession):
+        return f"kappaloop run {shlex.quote(session.look.name)}"
     if folder.path.startswith(LOOKS):
         return "kappaloop run"
     if folder.queue:

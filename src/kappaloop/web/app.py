@@ -65,6 +65,16 @@ def create_app(session: LabellingSession, people: Sequence[Person], host: str) -
         data, media = picture(session, handle, dimension, place) or abort(404)
         return Response(data, mimetype=media)
 
+    @app.get("/<token>/pulse")
+    def pulse() -> Response:
+        return Response(status=204)
+
+    @app.after_request
+    def say_if_finished(response: Response) -> Response:
+        if session.finished and g.get("person"):
+            response.headers["Labelling-Finished"] = "yes"
+        return response
+
     @app.errorhandler(Exception)
     def failed(error: Exception) -> ResponseReturnValue:
         message, status = _explain(session, error)

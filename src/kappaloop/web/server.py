@@ -22,7 +22,7 @@ from kappaloop.web.app import create_app
 
 _TIDY_SECONDS = 10
 _PARTING_SECONDS = 4
-"""How long the page is still served once a drawn look has ended."""
+"""How long the page is still served once a drawn look has ended. An open one asks every second."""
 _MAX_REQUEST_BYTES = 1 << 16
 
 
@@ -125,8 +125,7 @@ class Server:
             record_changes(self._session.root)
             with self._session.turn():
                 pass  # Taking a turn puts back any label that an editor has wiped.
-            if isinstance(self._session, LookSession):
-                self._session.keep_up(last=last)
+            self._session.keep_up(last=last)
         except (KappaloopError, OSError) as error:
             self._session.tell(str(error))
 

@@ -57,10 +57,16 @@ def rating(session: LabellingSession) -> View:
 
 def adjudication(session: LabellingSession, name: str) -> View:
     own = Adjudicator(session, name)
+
+    def decide(sent: Sent) -> Model:
+        queue = own.decide(sent)
+        session.keep_up()
+        return queue
+
     actions: dict[str, Handler] = {
         "show": own.show,
         "answers": own.answers,
-        "decide": own.decide,
+        "decide": decide,
         "withdraw": own.withdraw,
         "undo": own.undo,
     }

@@ -3,13 +3,14 @@
 import { hideCard, toggleRaw } from "./card.js";
 import { $, count, make, prose, quoted, say } from "./dom.js";
 import { listen, setTyped, typing } from "./input.js";
-import { busy, complain, post, request } from "./server.js";
+import { busy, complain, finished, post, request, watch } from "./server.js";
 
 let view;
 let screen = null;
 let acts = 0;
 
 function render(reply) {
+  if (finished) return;
   screen = reply;
   setTyped();
   say("notice", "");
@@ -20,6 +21,7 @@ function render(reply) {
 
 // `said` is shown only once the server has replied, and so once the answer is on its disk.
 export async function act(action, body, { said = "", saved, ...options } = {}) {
+  if (finished) return;
   acts += 1;
   document.body.setAttribute("aria-busy", "true");
   $("status").textContent = "";
@@ -27,6 +29,7 @@ export async function act(action, body, { said = "", saved, ...options } = {}) {
   $("note").readOnly = true;
   try {
     const reply = await request(action, body, options);
+    if (finished) return;
     complain(reply?.error ?? "");
     if (reply?.stale) {
       const now = await post("show", view.here());
@@ -46,7 +49,7 @@ export async function act(action, body, { said = "", saved, ...options } = {}) {
 
 // Nothing that a person is reading or answering is ever replaced by this.
 async function refresh() {
-  if (busy() || document.hidden) return;
+  if (finished || busy() || document.hidden) return;
   const before = acts;
   const reply = await post("show", view.here());
   if (reply.error || acts !== before) return;
@@ -72,6 +75,13 @@ export function showEnd(title, text) {
   $("end-title").focus();
 }
 
+// Nobody here is told how the look came out.
+function finish() {
+  for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
+  document.body.classList.add("finished");
+  showEnd("Labelling has finished", "Thank you. No more labels are needed, and you can close this tab.");
+}
+
 export function showProgress(done, total, text) {
   Object.assign($("progress"), { max: total || 1, value: done });
   $("count").textContent = text;
@@ -90,6 +100,7 @@ function listed({ item, dimension, gist, label, note, flag }) {
 }
 
 async function showList(start = 0) {
+  if (finished) return;
   document.body.setAttribute("aria-busy", "true");
   const reply = await request("answers", { move: start });
   document.body.setAttribute("aria-busy", "false");
@@ -119,5 +130,6 @@ export function start(own) {
   });
   setInterval(refresh, (view.refreshSeconds ?? 5) * 1000);
   document.addEventListener("visibilitychange", refresh);
+  watch(finish);
   act("show", view.here());
 }

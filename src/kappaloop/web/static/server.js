@@ -4,6 +4,28 @@ import { $, say } from "./dom.js";
 
 const PATIENCE = 20;
 const NO_REPLY = "The server did not answer, so this may not be saved. Try again: nothing is ever saved twice.";
+const GONE = "The server has stopped, so nothing more can be saved. Your saved answers are kept. If it is started again, this page carries on.";
+
+export let finished = false;
+let onFinish;
+
+function heed(response) {
+  if (finished || !response.headers.has("Labelling-Finished")) return;
+  finished = true;
+  onFinish();
+}
+
+// A hidden tab asks too: once labelling has finished, the server stays only a few seconds.
+export async function watch(finish) {
+  onFinish = finish;
+  while (!finished) {
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+    const response = await fetch("../pulse").catch(() => null);
+    if (response) heed(response);
+    const text = response?.ok || finished ? "" : GONE;
+    if (text !== $("gone").textContent) say("gone", text);
+  }
+}
 
 export const busy = () => document.body.getAttribute("aria-busy") === "true";
 export const complain = (message) => say("error", message);
@@ -14,6 +36,7 @@ export async function post(action, body, seconds = PATIENCE) {
   try {
     const headers = { "Content-Type": "application/json" };
     const response = await fetch(action, { method: "POST", headers, body: JSON.stringify(body), signal: abort.signal });
+    heed(response);
     return await response.json();
   } catch {
     return { error: NO_REPLY, lost: true };
