@@ -46,6 +46,7 @@ def truth(text):
 def rate(page, link, name, slips):
     """Label a whole share by keyboard. Returns the body of each response, with its address."""
     responses = []
+    page.goto("about:blank")  # The last rater's page goes on asking whether its server is there.
     page.on("requestfinished", note := lambda request: responses.append(request.response()))
     first = enter(page, link)
     press(page, KEY[other(truth(first))])
