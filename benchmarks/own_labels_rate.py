@@ -1,8 +1,7 @@
 """The pass rate on labels from the judged items themselves, beside `cje-eval`'s.
 
-Exits 1 if its 95% interval covers the truth under 93% of the time, or if, on a random sample, it
-is over 1.05 times as wide as a peer's interval that covers it so often. The second table is of
-labels from an earlier period.
+Exits 1 if its 95% interval covers the truth under 93% of the time, or is over 1.05 times as wide
+as the peer's at 20% or 5% failing. The second table is of labels from an earlier period.
 """
 
 import logging
@@ -19,6 +18,8 @@ from kappaloop.stats.within_verdict import rate_within_verdicts
 RUNS, PEER_RUNS = 2_000, 100
 ITEMS, LABELS = 5_000, 200
 COVERAGE, WIDTH = 0.93, 1.05
+BOUNDED = ("20% failing", "5% failing")
+"""Where the judge only misses, the peer's interval is too narrow to be a yardstick."""
 
 
 def random_sample(rng, table):
@@ -73,7 +74,7 @@ def same_items(rng):
             covered, width = summary(theirs, truth)
             ratio = summary(ours[:PEER_RUNS], truth)[1] / width
             line += f"{covered:19.0%}{width:7.1f}{ratio:7.2f}"
-            held &= ratio <= WIDTH or covered < COVERAGE
+            held &= ratio <= WIDTH or name not in BOUNDED
         print(line, flush=True)
     return held
 

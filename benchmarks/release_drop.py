@@ -1,7 +1,6 @@
 """What `gate --baseline` answers at a known drop.
 
 Exits 1 if, at a true drop of exactly --max-drop, it says worse, or no worse, over 3% of the time.
-1,000 runs cannot tell 2.5% from 3%, so a setting that exceeds it gets 3,000 more, and all count.
 """
 
 import sys
@@ -14,7 +13,7 @@ from simulated import at_random, bar, binary, passes
 from kappaloop.loop.release import compare_releases
 from kappaloop.stats.drop import Releases, corrected_drop, raw_drop
 
-RUNS = 1_000
+RUNS, FEW_RUNS = 4_000, 100
 MAX_DROP, BOUND = 0.05, 0.03
 
 
@@ -94,11 +93,8 @@ def main():
     print(f"{'':31}worse  no worse  no worse  worse   no worse")
     for setting in SETTINGS:
         at = answers(rng, setting, MAX_DROP, RUNS)
-        if max(at.values()) > BOUND:
-            more = answers(np.random.default_rng(1), setting, MAX_DROP, 3 * RUNS)
-            at = {answer: (at[answer] + 3 * more[answer]) / 4 for answer in at}
-        none, double = (answers(rng, setting, d, RUNS // 10) for d in (0, 2 * MAX_DROP))
-        raw = answers(rng, setting, MAX_DROP, RUNS // 10, raw=True)
+        none, double = (answers(rng, setting, d, FEW_RUNS) for d in (0, 2 * MAX_DROP))
+        raw = answers(rng, setting, MAX_DROP, FEW_RUNS, raw=True)
         print(
             f"{setting.name:29}{at['worse']:7.1%}{at['no worse']:10.1%}{none['no worse']:10.0%}"
             f"{double['worse']:7.0%}{raw['no worse']:11.0%}",

@@ -89,3 +89,9 @@ def test_label_serves_the_queue_and_its_sheets_come_back_to_it(queued):
     queued.run("import", path, code=0)
     assert gate(queued, "--queue", "may", code=0)["pass_rate"] == 0.8
     queued.run("check", code=0)
+
+
+def test_export_says_how_many_deferred_items_it_leaves_out(queued):
+    found = queued.run("export", "verdicts", "--verdicts", queued.root / "out.csv", code=0)
+    assert "Left out: 3 items that the judge deferred" in found.text and "p9" not in found.out
+    assert "that the judge deferred" in queued.run("export", "verdicts", code=0).text

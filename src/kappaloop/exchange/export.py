@@ -67,6 +67,7 @@ def export(
         _require_free(workspace, output, verdicts)
     lines, hidden, notes = list[Line](), set[str](), list[str]()
     read: list[str] = []
+    deferred: list[str] = []
     chosen = workspace.select(names)
     for name in chosen:
         view = DimensionView(workspace, name)
@@ -74,9 +75,9 @@ def export(
             headings = headings_for(verdicts, view.judge)
             read += [note for note in headings.notes if note not in read]
         found = (
-            _from_file(view, verdicts, headings, len(chosen), hidden)
+            _from_file(view, verdicts, headings, len(chosen), hidden, deferred)
             if verdicts
-            else _measured(view, hidden)
+            else _measured(view, hidden, deferred)
         )
         if found is None:
             notes.append(f"{name} has no measured verdicts yet.")
@@ -85,6 +86,8 @@ def export(
         raise Refused(
             f"{' '.join(notes)} Run `kappaloop calibrate`, or name a file with --verdicts."
         )
+    if deferred:
+        notes.append(f"Left out: {count(len(deferred), 'item')} that the judge deferred.")
     if what == "disagreements":
         lines = [line for line in lines if line.row and line.row.gold not in (None, line.label)]
     if form == "phoenix":
@@ -123,13 +126,15 @@ def _require_free(workspace: WorkspaceFiles, output: Path, verdicts: Path | None
         )
 
 
-def _measured(view: DimensionView, hidden: set[str]) -> list[Line] | None:
+def _measured(view: DimensionView, hidden: set[str], deferred: list[str]) -> list[Line] | None:
     found = evidence(view)
     if found is None or found.entry.evidence is None:
         return None
     sides = view.workspace.record.sides()
     stored = view.objects.rows(found.entry.evidence.rows)
     hidden.update(row.id for row in stored if is_held_out(sides, row.id))
+    decided = kept(found.rows)
+    deferred += {row.id for row in found.rows} - {row.id for row in decided}
     scale, version = Scale(found.config.labels), found.entry.standing.version or ""
     lines = [
         Line(
@@ -137,14 +142,19 @@ def _measured(view: DimensionView, hidden: set[str]) -> list[Line] | None:
             *(found.inputs.get(row.id, {}), version),
             _score(row.verdict, scale, found.config.passing),
         )
-        for row in kept(found.rows)
+        for row in decided
         if row.verdict is not None
     ]
     return lines or None
 
 
 def _from_file(
-    view: DimensionView, path: Path, headings: Headings, dimensions: int, hidden: set[str]
+    view: DimensionView,
+    path: Path,
+    headings: Headings,
+    dimensions: int,
+    hidden: set[str],
+    deferred: list[str],
 ) -> list[Line]:
     """Verdicts on any items. Those on gold go out only once the split has put them in view."""
     dimension, sides = view.dimension, view.workspace.record.sides()
@@ -158,8 +168,6 @@ def _from_file(
     items, lines = view.items(), []
     waiting = {row.id for row in waiting_rows(view)}
     for id_, verdict in given.items():
-        if verdict.deferred:
-            continue
         declared = items[id_].split if id_ in items else None
         if (
             id_ in waiting
@@ -167,6 +175,9 @@ def _from_file(
             or (id_ in rows and id_ not in shown)
         ):
             hidden.add(id_)
+            continue
+        if verdict.deferred:
+            deferred.append(id_)
             continue
         fields = items[id_].fields if id_ in shown else {}
         inputs = {name: spell(fields.get(name)) for name in dimension.inputs or fields}
