@@ -148,6 +148,19 @@ def spent_by_failures(failed: int, *, untuned: bool = False) -> str | None:
     return f"{FAILED_LOOKS} looks at it failed" if failed >= FAILED_LOOKS else None
 
 
+def with_verdicts_of(looked: Sequence[Row], holdout: Sequence[Row]) -> list[Row]:
+    """Today's rows for the items of a look, with its verdicts. Empty unless all are as they were.
+
+    A figure for a part of them would tell which items the judge got wrong.
+    """
+    now = {row.id: row for row in holdout}
+    for old in looked:
+        new = now.get(old.id)
+        if not (new and is_intact(old, new) and (old.gold, old.weight) == (new.gold, new.weight)):
+            return []
+    return [now[old.id]._replace(verdict=old.verdict) for old in looked]
+
+
 def answers_rewritten(past: History, judges: Sequence[str], holdout: Sequence[Row]) -> bool:
     """Whether a judge that failed a look, alone or in a panel, now answers its items otherwise."""
     return any(

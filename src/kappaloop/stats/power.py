@@ -16,6 +16,7 @@ from kappaloop.stats.units import Units, sums
 
 __all__ = [
     "Bar",
+    "chance_after_look",
     "chance_to_pass",
     "groups_needed",
     "groups_to_be_sure",
@@ -119,15 +120,29 @@ def chance_to_pass(calibration: Pairs, holdout: Pairs, bar: Bar) -> float:
     like = seen if len(seen.times) else unseen
     known = Population.of(like, bar)
     evidence = seen.counts(k) / known.design_effect
-    # Half an agreement a label and one disagreement in all: Jeffreys' prior for two labels.
-    prior = np.where(np.eye(k, dtype=bool), 0.5, 1 / (k * (k - 1)))
     rng = np.random.default_rng(SEED)
-    rates = rng.standard_gamma(evidence + prior, (runs(k, 160_000), k, k))
-    rates /= rates.sum(axis=-1, keepdims=True)
+    rates = _likely_rates(evidence, rng)
     coming = _on_holdout(known, like.group_size, unseen)
     items = unseen.counts(k).diagonal() / coming.design_effect
     whole = np.floor(items + rng.random((len(rates), k))).astype(np.int64)
     return coming.passing(rng.multinomial(whole, rates).astype(np.float64), bar)
+
+
+def chance_after_look(looked: Pairs, groups: float, bar: Bar) -> float:
+    """The chance that a look passes on the items of an earlier one, and so many more groups.
+
+    The earlier verdicts stay as they were. Each run draws the judge's error rates from them, then
+    new items at their mix of gold labels, and verdicts at those rates.
+    """
+    k, seen = looked.k, Units.of(looked)
+    if looked.groups + groups < bar.min_items or not bar.kappa.measurable(seen.table(k)):
+        return 0.0
+    known, rng = Population.of(seen, bar), np.random.default_rng(SEED)
+    evidence = seen.counts(k) / known.design_effect
+    rates = _likely_rates(evidence, rng)
+    items = evidence.sum(axis=1) * groups / looked.groups
+    whole = np.floor(items + rng.random((len(rates), k))).astype(np.int64)
+    return known.passing(evidence + rng.multinomial(whole, rates), bar)
 
 
 def groups_needed(calibration: Pairs, bar: Bar, chance: float = 0.8) -> int | None:
@@ -218,6 +233,15 @@ def smallest(enough: Callable[[int], bool], start: int) -> int | None:
 def runs(k: int, cells: int) -> int:
     """How many tables to simulate, for a budget of cells."""
     return min(max(cells // (k * k), 20), 8_000)
+
+
+def _likely_rates(evidence: Floats, rng: np.random.Generator) -> Floats:
+    """For each run and gold label, the chance of each verdict, drawn from what the counts show."""
+    k = len(evidence)
+    # Half an agreement a label and one disagreement in all: Jeffreys' prior for two labels.
+    prior = np.where(np.eye(k, dtype=bool), 0.5, 1 / (k * (k - 1)))
+    rates = rng.standard_gamma(evidence + prior, (runs(k, 160_000), k, k))
+    return np.asarray(rates / rates.sum(axis=-1, keepdims=True))
 
 
 def _on_holdout(known: Population, group_size: float, unseen: Units) -> Population:
