@@ -153,7 +153,7 @@ def test_a_failed_look_shows_calibration_alone(bench, assert_unseen):
     assert found["causes"] == ["sample-size"]
     assert [d["id"] for d in found["disagreements"]] == wrong
     assert found["breakdown"]["n"] == 60
-    assert "Add labelled items" in shown.text
+    assert "but on too few items" in shown.text
     assert_unseen(bench, shown, recorded)
 
 

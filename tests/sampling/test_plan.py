@@ -65,10 +65,11 @@ def test_the_offered_command_takes_a_good_judge_to_frozen_on_half_the_labels(ben
     plan = bench.json("plan", "quality", "--mix", "no=0.05,yes=0.95", "--chance", 0.95, code=0)
     designs = by_design(plan)
     assert designs["by-verdict"]["gold"] <= 0.5 * designs["random"]["gold"]
-    command = plan["next"].replace("--verdicts FILE", "--verdict-field said")
+    assert plan["next"] == designs["random"]["command"]  # There is no verdict yet to draw by.
+    command = designs["by-verdict"]["command"].replace("--verdicts FILE", "--verdict-field said")
     bench.run(*shlex.split(command.replace("POOL", str(tmp_path / "pool.jsonl")))[1:], code=0)
     assert len(bench.items()) == designs["by-verdict"]["gold"]
-    assert bench.json("plan")["next"] == "kappaloop label quality --rater NAME"
+    assert bench.json("plan")["next"] == "kappaloop label quality --rater NAME --rater NAME"
     label(bench, truth)
     frozen = bench.json("run", code=0)
     after = bench.json("plan", code=0)
@@ -91,7 +92,8 @@ def test_the_workspaces_plan_counts_what_is_there_and_ignores_the_holdouts_verdi
     bench.flip(bench.verdicts, *held)
     assert bench.json("plan", code=0) == plan
     bench.add(option["missing"]["items"])
-    assert "enough labels" in bench.run("plan", code=0).text
+    chance = bench.json("plan", code=0)["have"]["chance"]
+    assert f"enough labels for a chance of {chance:.0%} to pass" in bench.run("plan").text
 
 
 def test_groups_count_once(bench):

@@ -84,6 +84,31 @@ def test_the_advice_on_a_spent_holdout_counts_what_is_reserved(frozen):
     assert "60 new groups can take its place" in text and "Add " not in text
 
 
+def test_gold_needs_two_raters_until_it_has_them(bench, tmp_path):
+    write_csv(tmp_path / "pool.csv", [{"id": n, "text": f"fresh {n}"} for n in range(40)])
+
+    def command():
+        return bench.run("sample", tmp_path / "pool.csv", "--size", 5, "--json").json["next"]
+
+    assert command() == "kappaloop label --rater NAME --rater NAME"
+    bench.set("humans.single_rater", "One expert.")
+    assert command() == "kappaloop label --rater NAME"
+
+
+def test_items_are_called_groups_only_where_some_share_one(bench):
+    bench.set("group", "thread")
+    bench.set("humans.single_rater", "One expert.")
+    for thread in range(10):
+        bench.add(1, raters="a", split="calibration", thread=thread)
+    assert "FAIL items 10 needs 20" in bench.run("calibrate", code=1).text
+    bench.run("attribute", code=0)
+    assert "Add labelled items" in bench.json("status")["advice"]
+    bench.add(4, raters="a", split="calibration", thread="t")
+    assert bench.json("status")["advice"].endswith("Gold has 4 new items since then. Record that.")
+    bench.run("fix", "--why", "More items.", code=0)
+    assert "FAIL groups 11 needs 20" in bench.run("recalibrate", code=1).text
+
+
 def test_the_placeholder_is_no_reason(bench):
     bench.add(40, 12, split="calibration")
     command = shlex.split(bench.json("run", code=1)["next"])[1:]

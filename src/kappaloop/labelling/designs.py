@@ -73,10 +73,12 @@ class Outlook:
     """Items like gold's to add, where the workspace's own figure applies."""
     coverage: float = 1
     """The share of items that the judge keeps. The table is of those alone."""
+    has_verdicts: bool = False
+    """Whether the judge has given any, as a draw by verdict needs."""
 
 
 def options(policy: Policy, outlook: Outlook, chance: float) -> list[Option]:
-    """The designs that would give this chance, the cheapest first."""
+    """The designs that would give this chance: those that can be drawn now, then the cheapest."""
     bar, production = bar_of(policy), rescale(outlook.table, policy.mix)
     if (plain := random_design(production, bar, chance)) is None:
         return []
@@ -103,7 +105,21 @@ def options(policy: Policy, outlook: Outlook, chance: float) -> list[Option]:
     if not policy.mix:
         designs.pop("like-gold", None)  # Weighted gold is extended by verdict or at random.
     found = [_option(policy, outlook, kind, design, so_far) for kind, design in designs.items()]
-    return sorted(found, key=lambda option: option.missing.items)
+
+    def order(option: Option) -> tuple[bool, int]:
+        return option.design == "by-verdict" and not outlook.has_verdicts, option.missing.items
+
+    return sorted(found, key=order)
+
+
+def after_look(policy: Policy, outlook: Outlook, groups: int | None) -> list[Option]:
+    """The one design that is forecast after a look: more items like its own, `groups` in all."""
+    if groups is None or (pairs := outlook.calibration) is None:
+        return []
+    counts = np.bincount(pairs.gold, minlength=pairs.k).tolist()
+    design = Design(round(groups * outlook.group_size), tuple(counts))
+    kind: Kind = "like-gold" if policy.mix else "random"
+    return [_option(policy, outlook, kind, design, design.labels)]
 
 
 def monthly(

@@ -12,6 +12,7 @@ from kappaloop.labelling.designs import (
     Need,
     Option,
     Outlook,
+    after_look,
     drawn_look,
     monthly,
     monthly_by_verdict,
@@ -19,26 +20,32 @@ from kappaloop.labelling.designs import (
 )
 from kappaloop.labelling.plan_assumptions import USUAL_KAPPA, Assumed
 from kappaloop.loop import sides as sides_
-from kappaloop.loop.gate import bar_of, costs, to_pairs
-from kappaloop.loop.model import Model
+from kappaloop.loop.gate import costs, to_pairs
+from kappaloop.loop.model import Model, later_field
 from kappaloop.loop.policy import SAMPLE_ITEMS, Policy
 from kappaloop.loop.raters import tidy
-from kappaloop.loop.rows import CALIBRATION, HOLDOUT, RESERVED, Row, count_groups, on
-from kappaloop.loop.scoring import chance_of_look
+from kappaloop.loop.rows import CALIBRATION, HOLDOUT, RESERVED, count_groups, on
 from kappaloop.loop.states import CERTIFIED
 from kappaloop.loop.wording import count
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.drawn import open_look
+from kappaloop.session.drawn import open_look, pool_command
 from kappaloop.session.drawn_cost import drawn_cost
 from kappaloop.session.hints import hint
 from kappaloop.session.results import LookCost
-from kappaloop.session.samples import before_labelling, label_command
-from kappaloop.session.shortfall import last_calibration, last_measured, shortfall
+from kappaloop.session.samples import before_labelling, rater_command
+from kappaloop.session.shortfall import (
+    Shortfall,
+    is_drawn_first,
+    last_calibration,
+    last_measured,
+    shortfall,
+)
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.stats.agreement import Floats, kappa, rescale
 from kappaloop.stats.pairs import Pairs
 from kappaloop.stats.plan import typical_table
-from kappaloop.stats.power import MOST, chance_to_pass
+from kappaloop.stats.power import MOST
+from kappaloop.steps.fix import may_draw
 from kappaloop.workspace.dimension import dimension_names
 from kappaloop.workspace.gold import GOLD, SAMPLES
 
@@ -50,13 +57,15 @@ class Have(Model):
     holdout: int
     unlabelled: int
     chance: float | None
-    """Of a look now, allowing for how little calibration may have shown."""
+    """Of a look now, allowing for how little may have been measured."""
 
 
 class Plan(Model):
     kappa: float | None
     measured: bool
-    """Whether `kappa` is calibration's, and not assumed."""
+    """Whether `kappa` was measured, and not assumed."""
+    looked: bool = later_field(False)
+    """Whether it is that of this judge's last look, and not calibration's."""
     mix: dict[str, float]
     threshold: float
     chance: float
@@ -116,12 +125,15 @@ def _from_workspace(view: DimensionView, assumed: Assumed) -> Plan:
     # Until calibration shows what the judge keeps, the floor is all that can be counted on.
     floor = view.dimension.config.gate.min_coverage
     share_kept = (floor and calibration and len(calibration.gold) / len(tuned)) or floor or 1
+    short = None if calibration is None else shortfall(view, None, policy, assumed.chance)
+    looked = short.looked if short else None
+    calibration = calibration if looked is None else looked
     if calibration is not None and not supposed:
         table = calibration.table()
     else:
         if calibration is not None and assumed.kappa is None:
             assumed = replace(assumed, kappa=max(_kappa(policy, calibration.table()) or 0, 0))
-        table, calibration = _table(policy, assumed, to_pairs(policy, rows)), None
+        table, calibration, short = _table(policy, assumed, to_pairs(policy, rows)), None, None
     outlook = Outlook(
         table,
         calibration,
@@ -130,21 +142,28 @@ def _from_workspace(view: DimensionView, assumed: Assumed) -> Plan:
         held_groups=count_groups(holdout) + int(share * count_groups(unsplit)),
         share=share,
         tuning=count_groups(on(CALIBRATION, placed)) + int((1 - share) * count_groups(unsplit)),
-        missing=shortfall(view).items if calibration is not None and as_it_is else None,
+        missing=short.items if short and as_it_is else None,
         coverage=share_kept,
+        has_verdicts=bool(tuned) or any(row.verdict is not None for row in view.rows()),
     )
     have = Have(
         gold=len(rows),
         holdout=outlook.held,
         unlabelled=view.workspace.gold(view.name).unlabelled,
-        chance=None if unsplit else _chance(policy, calibration, tuned, holdout),
+        chance=_chance(short),
     )
-    found = _plan(policy, outlook, assumed, view.name).model_copy(update={"have": have})
+    found = _plan(policy, outlook, assumed, view.name, short).model_copy(update={"have": have})
     if view.state in CERTIFIED and assumed == Assumed(chance=assumed.chance):
         return _certified(view, found, have, table)
-    if calibration is not None and assumed == Assumed(chance=assumed.chance):
+    if short and not short.promising:
+        found = found.model_copy(update={"drawn": None})
+    elif short and assumed == Assumed(chance=assumed.chance):
         found = found.model_copy(update={"drawn": drawn_cost(view)})
     found.notes.extend(_caveats(view, found, have))
+    if supposed and looked is not None:
+        found.notes.append(
+            "These figures leave out this judge's last look, whose verdicts the next look repeats."
+        )
     if floor:
         found.notes.append(
             f"κ is measured on the items that the judge keeps, assumed to be {share_kept:.0%}. "
@@ -152,9 +171,11 @@ def _from_workspace(view: DimensionView, assumed: Assumed) -> Plan:
         )
     if not policy.gate.holdout_share or open_look(standing):
         return found.model_copy(update={"next": hint(view, thorough=False)[1]})
+    if short and is_drawn_first(view, short) and (view.due == "confirm" or may_draw(view)):
+        return found.model_copy(update={"next": pool_command(view)})
     if have.unlabelled and found.options and found.options[0].missing.items:
         found.notes.extend(before_labelling(view))
-        return found.model_copy(update={"next": label_command("rater", GOLD, view.name)})
+        return found.model_copy(update={"next": rater_command([view], GOLD, view.name)})
     if not (found.options and found.options[0].missing.items):
         return found.model_copy(update={"next": hint(view, thorough=False)[1]})
     return found
@@ -175,21 +196,22 @@ def _kappa(policy: Policy, table: Floats) -> float | None:
     return tidy(kappa(rescale(table, policy.mix), costs(policy)))
 
 
-def _chance(
-    policy: Policy, calibration: Pairs | None, tuned: Sequence[Row], holdout: Sequence[Row]
-) -> float | None:
-    if calibration is None or not holdout:
-        return None
-    if policy.gate.min_coverage:
-        return round(chance_of_look(policy, tuned, count_groups(holdout)), 3)
-    return round(chance_to_pass(calibration, to_pairs(policy, holdout), bar_of(policy)), 3)
+def _chance(short: Shortfall | None) -> float | None:
+    return (short.chance or 0.0) if short and short.groups else None
 
 
-def _plan(policy: Policy, outlook: Outlook, assumed: Assumed, name: str) -> Plan:
-    named = bool(name or assumed.mix)
+def _plan(
+    policy: Policy, outlook: Outlook, assumed: Assumed, name: str, short: Shortfall | None = None
+) -> Plan:
+    named, looked = bool(name or assumed.mix), short is not None and short.looked is not None
+    designs = (
+        after_look(policy, outlook, short.needed)
+        if short and looked
+        else options(policy, outlook, assumed.chance)
+    )
     found = [
         option.model_copy(update={"command": _command(option, name, named=named)})
-        for option in options(policy, outlook, assumed.chance)
+        for option in designs
     ]
     mix, value = rescale(outlook.table, policy.mix).sum(axis=1), _kappa(policy, outlook.table)
     notes = []
@@ -201,6 +223,7 @@ def _plan(policy: Policy, outlook: Outlook, assumed: Assumed, name: str) -> Plan
     return Plan(
         kappa=value,
         measured=outlook.calibration is not None,
+        looked=looked,
         mix=dict(zip(policy.labels, np.round(mix / mix.sum(), 6).tolist(), strict=True)),
         threshold=policy.gate.threshold,
         chance=assumed.chance,
@@ -273,7 +296,7 @@ def _caveats(view: DimensionView, found: Plan, have: Have) -> list[str]:
         f"Gold has {count(have.unlabelled, 'item')} with no label. Label those before you draw "
         "more.": have.unlabelled,
         "Calibration's κ is itself an estimate, and flatters a tuned judge. --kappa plans for "
-        "a lower one.": found.measured and found.options,
+        "a lower one.": found.measured and not found.looked and found.options,
         "Gold has no labels yet, so the label mix is a guess. A rare label takes far more: give "
         "its share with --prevalence or --mix, after the dimension's name.": (
             not (have.gold or gate.mix) and len(set(found.mix.values())) == 1

@@ -16,7 +16,7 @@ from kappaloop.loop.wording import count
 from kappaloop.record.events import Monitored, Sampled
 from kappaloop.session.as_drawn import put_items
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.samples import before_labelling, label_command, monitored, monitored_rows
+from kappaloop.session.samples import before_labelling, monitored, monitored_rows, rater_command
 from kappaloop.session.step import Step
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.dimension import NAME, Dimension
@@ -99,7 +99,7 @@ def sample(workspace: WorkspaceFiles, names: Sequence[str], pool: Pool, request:
             *notes,
             *(note for step in steps for note in (*step.notes, *before_labelling(step))),
         ],
-        next=label_command("rater", folder),
+        next=rater_command(steps, folder),
     )
 
 

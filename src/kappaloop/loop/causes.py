@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from kappaloop.errors import InputError
+from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.wording import count, listing
 
 CAUSES = ("rubric", "examples", "role", "labels", "model")
@@ -16,10 +17,7 @@ ADVICE = {
     "role": "Change the prompt's role: say how strict to be, and what to ignore.",
     "labels": "Have the disputed items labelled again, by a rater who has not seen the verdicts.",
     "model": "Change the model, or its settings.",
-    SAMPLE_SIZE: (
-        "κ reached the threshold, but on too few items. Add labelled items to gold, or raise "
-        "`max_labels` under [gate] for a drawn look (`kappaloop confirm --pool FILE`)."
-    ),
+    SAMPLE_SIZE: "κ reached the threshold, but on too few items.",
 }
 FOR_PROGRAM = {
     "rubric": "Decide the rule for the disputed items, and build it into the program.",
@@ -27,6 +25,13 @@ FOR_PROGRAM = {
     "role": "Change how strict the program is, or what it pays attention to.",
 }
 """A judge that is a program is never given the prompt, so no edit to that can help it."""
+
+
+def is_too_small(found: Measurement, threshold: float) -> bool:
+    """Whether a measurement failed with its point κ at the threshold: the cause `sample-size`."""
+    failed = {condition.key for condition in found.conditions if not condition.passed}
+    reached = found.side != "sample" and found.kappa is not None and found.kappa >= threshold
+    return reached and bool(failed & {"groups", "lower_bound"})
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 from kappaloop.errors import Refused
 from kappaloop.loop.answers import same_answer
-from kappaloop.loop.rows import CALIBRATION, QUOTED, Row
+from kappaloop.loop.causes import SAMPLE_SIZE
+from kappaloop.loop.measurement import Measurement
+from kappaloop.loop.rows import CALIBRATION, HOLDOUT, QUOTED, Row
+from kappaloop.loop.standing import Standing
+from kappaloop.loop.states import State
 from kappaloop.loop.wording import listing
 
 PROMPT_PARTS = ("role", "rubric", "examples", "task", "prompt")
@@ -96,6 +100,16 @@ def variables(
         "nothing has changed since the last version. Edit one of the prompt's sections, the "
         "model, its settings, the labels or the policy, or add labelled items; then run it again."
     )
+
+
+def may_draw_instead(standing: Standing, last: Measurement, changes: Changes) -> bool:
+    """Whether a drawn look is itself the fix: a split look failed only for its size.
+
+    The judge needs no change then, and the failed look has halved the drawn one's chance to err.
+    """
+    split_look = last.side == HOLDOUT and standing.look is None
+    too_small = standing.state == State.FIX and SAMPLE_SIZE in standing.causes
+    return split_look and too_small and not changes.names
 
 
 def require_one(found: Sequence[str]) -> None:

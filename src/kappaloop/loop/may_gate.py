@@ -16,7 +16,7 @@ _UNCERTIFIED = {
     State.ATTRIBUTE: "its last measurement did not pass",
     State.FIX: "its last measurement did not pass",
     State.RECALIBRATE: "this version has not been measured",
-    State.HOLDOUT_CONFIRM: "the holdout has not confirmed it",
+    State.HOLDOUT_CONFIRM: "it passed calibration, but no look has confirmed it",
     State.DEGRADED: "a sample demoted it",
 }
 

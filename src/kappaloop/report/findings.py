@@ -13,7 +13,7 @@ from kappaloop.loop.wording import chance_text, count, figure, listing
 from kappaloop.report.breakdown import render_breakdown
 from kappaloop.report.coverage import render_fitting
 from kappaloop.report.diff import render_diff
-from kappaloop.report.drawn import cost_text
+from kappaloop.report.forecast import forecast_text
 from kappaloop.report.item_text import render_field
 from kappaloop.report.page import Page, one_line
 from kappaloop.report.weighing import render_weighing
@@ -27,15 +27,14 @@ _CELLS = 6
 
 def render_chance(page: Page, status: Status) -> None:
     if isinstance(status, StepStatus) and status.chance is not None:
-        chance = chance_text(status.chance)
-        page.say(f"Going by calibration, the look had a {chance} chance of passing.")
+        page.say(f"Beforehand, the look had a {chance_text(status.chance)} chance of passing.")
 
 
 def render_findings(page: Page, status: Status, everything: bool) -> None:
     if not isinstance(status, StepStatus):
         return
     if status.drawn_look:
-        page.say(cost_text(status.drawn_look))
+        page.say(f"Going by calibration, a drawn look {forecast_text(status.drawn_look)}")
     if status.diff:
         page.gap()
         render_diff(page, status.diff, most=40)

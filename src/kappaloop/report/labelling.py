@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from kappaloop.loop.policy import CALIBRATION_GROUPS
-from kappaloop.loop.wording import count, figure, listing
+from kappaloop.loop.wording import chance_text, count, figure, listing
+from kappaloop.report.forecast import forecast_text
 from kappaloop.report.page import Page, one_line
 
 if TYPE_CHECKING:
@@ -56,23 +57,30 @@ def _answer(plan: "Plan") -> str:
     if plan.certified:
         size = count(plan.monthly.items, "label") if plan.monthly else "a sample"
         return f"certified, so all that it needs is {size} a month"
+    drawn = plan.drawn and f"take a drawn look of about {count(plan.drawn.likely, 'item')}"
+    if not plan.options and plan.looked:
+        return f"{drawn}, or improve the judge" if _is_drawn_cheaper(plan) else "improve the judge"
     if not plan.options:
         return "no number of labels would certify this judge"
     missing, goal = plan.options[0].missing.items, f"a chance of {plan.chance:.0%} to pass"
+    if not missing and plan.have and plan.have.chance is not None:
+        return f"gold has enough labels for a chance of {chance_text(plan.have.chance)} to pass"
     if not missing:
         return f"gold has enough labels for {goal}"
     more = "more " if plan.have and plan.have.gold else ""
     split = f"label {count(missing, f'{more}item')} for {goal}"
-    if plan.drawn and _is_drawn_cheaper(plan):
-        return f"take a drawn look of about {count(plan.drawn.likely, 'label')}, or {split}"
-    return split
+    if plan.measured and not plan.looked:
+        split += ", if the judge is as good as on calibration"
+    return f"{drawn}, or {split}" if _is_drawn_cheaper(plan) else split
 
 
 def _is_drawn_cheaper(plan: "Plan") -> bool:
     """At the same chance, and with the calibration that a drawn look needs too."""
-    if not (plan.drawn and plan.options) or plan.drawn.chance < plan.chance:
+    if not plan.drawn or plan.drawn.chance < plan.chance:
         return False
-    if "--pool" in plan.next:  # Nothing is held out.
+    if not plan.options:
+        return plan.looked
+    if "--pool" in plan.next:  # It is the step that is advised.
         return True
     tuning = max(CALIBRATION_GROUPS - (plan.have.gold - plan.have.holdout if plan.have else 0), 0)
     return plan.drawn.at_most + tuning < plan.options[0].missing.items
@@ -81,23 +89,24 @@ def _is_drawn_cheaper(plan: "Plan") -> bool:
 def _drawn(page: Page, plan: "Plan") -> None:
     if drawn := plan.drawn:
         page.say(
-            f"A drawn look labels only until the answer is known: about {drawn.likely:,} items, "
-            f"and 4 looks in 5 end within {drawn.at_most:,}, with a chance of "
-            f"{min(drawn.chance, 0.99):.0%} to pass. It needs {CALIBRATION_GROUPS} or more "
-            "calibration items too, and 500 or more unlabelled ones:"
+            "A drawn look tests the judge on production items that kappaloop picks. People label "
+            f"a few at a time, until the answer is known. It {forecast_text(drawn)} You need "
+            f"{CALIBRATION_GROUPS} or more calibration items, and 500 or more unlabelled ones:"
         )
         page.line("  kappaloop confirm --pool FILE", "command")
 
 
 def _evidence(page: Page, plan: "Plan") -> None:
-    source = "calibration's" if plan.measured else "an assumed"
+    measured = "the last look's" if plan.looked else "calibration's"
+    source = measured if plan.measured else "an assumed"
     shares = listing((f"{one_line(label, 20)}={share:.3g}" for label, share in plan.mix.items()), 6)
     page.say(
         f"For {source} κ of {figure(plan.kappa)}, a threshold of {plan.threshold:g} and the label "
         f"mix {shares}."
     )
     if (have := plan.have) and have.gold:
-        now = "" if have.chance is None else f" A look now has a chance of {have.chance:.0%}."
+        chance = have.chance
+        now = "" if chance is None else f" A look now has a chance of {chance_text(chance)}."
         page.say(f"Gold has {have.gold:,} labelled, {have.holdout:,} for the holdout.{now}")
     if drawn_first := _is_drawn_cheaper(plan):
         _drawn(page, plan)
@@ -121,8 +130,8 @@ def _evidence(page: Page, plan: "Plan") -> None:
         page.say("The freeze will say how many items to label each month, going by the holdout.")
     elif plan.monthly:
         page.say(
-            f"Each month: {plan.monthly.items:,} items at random ({_of(plan.monthly)}). A judge "
-            "this good holds on them 95 times in 100."
+            f"Each month: {plan.monthly.items:,} items at random ({_of(plan.monthly)}). If the "
+            "judge stays this good, it will pass 95 checks in 100."
         )
         if fewer := plan.monthly_by_verdict:
             page.say(

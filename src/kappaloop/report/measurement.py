@@ -58,9 +58,10 @@ def condition_cells(condition: Condition, found: Measurement) -> list[str]:
         digits += 1
     result = "pass" if condition.passed else "FAIL"
     weighted = found.weights != "none" and condition.key in ("agreement", "slice_agreement")
+    ungrouped = condition.key == "groups" and found.groups == found.n
     return [
         result,
-        "weighted " * weighted + condition.name,
+        "items" if ungrouped else "weighted " * weighted + condition.name,
         figure(value, digits),
         f"needs {needs:g}",
     ]

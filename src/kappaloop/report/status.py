@@ -44,6 +44,8 @@ def render_result(
 def render_waivers(page: Page, waivers: Sequence[str]) -> None:
     for waiver in waivers:
         page.say(f"waiver: {waiver}", "warn", hang=2)
+    if waivers:
+        page.say("A waiver is anything that makes the evidence weaker than usual.", "dim")
 
 
 def _challengers(page: Page, result: Result) -> None:
@@ -72,9 +74,10 @@ def usage_text(usage: Usage) -> str:
 
 def _body(page: Page, status: Status, evidence: bool, everything: bool) -> None:
     if items := status.items:
-        page.say(
-            "items: " + (", ".join(f"{n:,} {kind}" for kind, n in items.items() if n) or "none")
-        )
+        sizes = ", ".join(f"{n:,} {kind}" for kind, n in items.items() if n) or "none"
+        if (own := status.certificate) and own.pool and own.holdout.n != items["holdout"]:
+            sizes += f"; the certificate rests on the {own.holdout.n:,} that its drawn look counted"
+        page.say(f"items: {sizes}", hang=2)
     # Only a step has findings, and `check` does without the code that shows them.
     stepped = type(status) is not Status
     if stepped:

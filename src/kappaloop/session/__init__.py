@@ -7,6 +7,7 @@ from kappaloop.lazy import on_first_use
 if TYPE_CHECKING:
     from kappaloop.session import (  # noqa: F401
         command,
+        drawn_cost,
         once_certified,
         promotion,
         refusals,

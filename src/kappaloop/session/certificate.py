@@ -39,7 +39,8 @@ def certify(
         size = math.ceil(size / found.coverage)
     if size:
         step.notes.append(
-            f"A judge this good holds on a monthly sample of {size:,} items 95 times in 100."
+            f"Label {size:,} items for each monthly check. If the judge stays this good, it will "
+            "pass 95 checks in 100."
         )
     claim = "Agreement with these raters on this mix of items, not correctness."
     if found.coverage is not None:

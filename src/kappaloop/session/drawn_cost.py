@@ -34,7 +34,7 @@ def drawn_cost(view: DimensionView) -> LookCost | None:
 
 
 def drawn_offer(view: DimensionView, cost: LookCost | None) -> str:
-    takes = f", which is likely to need {cost.likely:,} labels" if cost else ""
+    takes = f", which is likely to need {cost.likely:,} of them labelled" if cost else ""
     return f"a drawn look on production's items{takes}: `{pool_command(view)}`."
 
 
@@ -44,6 +44,11 @@ def with_drawn_offer(view: DimensionView, other_way: str, labels: int | None) ->
     if not is_drawable(view.dimension.config) or (cost and cost.chance < FAIR_CHANCE):
         return other_way
     offer = drawn_offer(view, cost)
-    if cost and (labels is None or cost.at_most < labels):
+    if is_cheaper(cost, labels):
         return f"Take {offer} Or {other_way[0].lower()}{other_way[1:]}"
     return f"{other_way} Or take {offer}"
+
+
+def is_cheaper(cost: LookCost | None, labels: int | None) -> bool:
+    """Whether a drawn look has a fair chance, and beats labelling so many items for gold."""
+    return bool(cost and cost.chance >= FAIR_CHANCE and (labels is None or cost.at_most < labels))

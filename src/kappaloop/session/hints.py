@@ -6,12 +6,12 @@ from shlex import quote
 
 from kappaloop import loop, session
 from kappaloop.errors import InputError, KappaloopError
-from kappaloop.loop.causes import ADVICE, FOR_PROGRAM
+from kappaloop.loop.causes import ADVICE, FOR_PROGRAM, SAMPLE_SIZE
 from kappaloop.loop.changes import PROMPT_PARTS
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.names import is_challenger
 from kappaloop.loop.policy import SAMPLE_ITEMS
-from kappaloop.loop.rows import CALIBRATION, RESERVED, SAMPLE, count_groups, on
+from kappaloop.loop.rows import CALIBRATION, HOLDOUT, RESERVED, SAMPLE, count_groups, on
 from kappaloop.loop.wording import count, listing
 from kappaloop.session.as_drawn import filling
 from kappaloop.session.cautions import (
@@ -33,6 +33,7 @@ from kappaloop.session.samples import (
     label_command,
     lacks,
     pending_samples,
+    rater_command,
     unfinished_sample,
 )
 from kappaloop.workspace.gold import GOLD
@@ -52,7 +53,9 @@ def hint(view: DimensionView, *, thorough: bool) -> tuple[str, str]:
     if (past := recorded_past(view)).spent_by_edit:
         return spending_edit(view.name, past)
     advice, command = _due(view, thorough)
-    sentences = [advice, before_edit(past) if view.due == "fix" else before_look(view, past)]
+    sentences = [advice]
+    if command != pool_command(view):  # A drawn look spends no holdout.
+        sentences.append(before_edit(past) if view.due == "fix" else before_look(view, past))
     with suppress(KappaloopError):  # The step itself names what cannot be read.
         sentences.insert(0, idle_share(view))
     return " ".join(filter(None, sentences)), command
@@ -94,10 +97,12 @@ def _instead_of_look(view: DimensionView) -> tuple[str, str] | None:
     name, (short, advice) = view.name, found
     if short.hopeless and not (short.groups and short.items):
         return advice, pool_command(view)
+    if session.shortfall.is_drawn_first(view, short):
+        return advice, pool_command(view)
     if not short.worth_labelling:
         return f"{advice} {how_to_improve(name)}", f"kappaloop attribute {name} --show"
     if view.workspace.gold(name).unlabelled:
-        return " ".join([advice, *before_labelling(view)]), label_command("rater", GOLD, name)
+        return " ".join([advice, *before_labelling(view)]), rater_command([view], GOLD, name)
     return advice, f"kappaloop sample POOL {name} --size {short.items}"
 
 
@@ -123,10 +128,35 @@ def how_to_improve(name: str) -> str:
 
 def advice_on(view: DimensionView, cause: str) -> str:
     """What to change for a cause, or for none. Raters go by the rubric, whatever the judge is."""
+    if cause == SAMPLE_SIZE:
+        return f"{ADVICE[cause]} {_more_items(view)}"
     if view.judge.follows_prompt or _raters_failed(view):
         return ADVICE.get(cause, _ANY_FIX)
     anything = "Change one thing: the program's watched files, its model or the labels."
     return (ADVICE | FOR_PROGRAM).get(cause, anything)
+
+
+def _more_items(view: DimensionView) -> str:
+    """How to get more items than the last measurement had, unless gold has them already."""
+    advice, last = "Add labelled items to gold.", view.standing.measurement
+    with suppress(KappaloopError):  # The step itself names what cannot be read.
+        if (changes := view.changes()).names:
+            return f"Record the change to the {listing(changes.names)} first."
+        if view.standing.look:
+            return "Raise `max_labels` under [gate] for another drawn look, or improve the judge."
+        added = f"Gold has {count(changes.new_items, 'new item')} since then."
+        if not (last and view.objects.get(Measurement, last).side == HOLDOUT):
+            return f"{added} Record that." if changes.new_items else advice
+        if view.standing.spent:
+            renewal = "Add labelled items to gold, for a new holdout."
+            return session.shortfall.or_drawn(view, renewal)
+        short = session.shortfall.shortfall(view)
+        if changes.new_items and not short.refuses:
+            return f"{added} Record that."
+        ways = short.looked is not None and session.shortfall.ways_on(view, short)
+        ways = ways or session.drawn_cost.with_drawn_offer(view, advice, 0)
+        return f"{added} They are not enough. {ways}" if changes.new_items else ways
+    return advice
 
 
 def _raters_failed(view: DimensionView) -> bool:

@@ -13,7 +13,7 @@ from kappaloop.loop.wording import count, listing
 from kappaloop.record.events import Details
 from kappaloop.session.holdout import place
 from kappaloop.session.rounds import require_round_finished
-from kappaloop.session.samples import label_command
+from kappaloop.session.samples import label_command, rater_command
 from kappaloop.session.step import Step
 from kappaloop.session.versions import take_snapshot
 from kappaloop.workspace.gold import ADJUDICATED, GOLD, LABELS
@@ -28,7 +28,7 @@ def check_raters(step: Step, rows: Sequence[Row], side: str, folder: str = GOLD)
         problem = (
             f"has no label for {step.name}. Add rows of id,dimension,rater,label with "
             f"{step.name} as their dimension, bring them in with `kappaloop import FILE{sample}`, "
-            f"or run `{label_command('rater', folder)}`."
+            f"or run `{rater_command([step], folder)}`."
         )
         raise InputError.at(step.workspace.root / folder / LABELS, None, problem)
     if folder == GOLD:

@@ -1,5 +1,6 @@
 """The samples that a dimension has been monitored on, and those that wait."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -7,7 +8,7 @@ from shlex import quote
 
 from kappaloop.errors import InputError
 from kappaloop.loop.names import dimension_of, is_challenger
-from kappaloop.loop.rows import Row
+from kappaloop.loop.rows import Row, rater_counts
 from kappaloop.loop.samples import departures, new_data
 from kappaloop.loop.states import CERTIFIED
 from kappaloop.loop.wording import count, listing
@@ -169,6 +170,16 @@ def label_command(role: str, folder: str = GOLD, *names: str) -> str:
     return " ".join(
         ["kappaloop label", *map(quote, [*map(dimension_of, names), *sample]), f"--{role} NAME"]
     )
+
+
+def rater_command(views: Sequence[DimensionView], folder: str = GOLD, *names: str) -> str:
+    """It names two raters where gold has yet to show that people agree."""
+    second = folder == GOLD and any(
+        not view.dimension.config.humans.single_rater
+        and len(rater_counts(view.workspace.gold(view.name).rows)) < 2
+        for view in views
+    )
+    return label_command("rater", folder, *names) + " --rater NAME" * second
 
 
 def before_labelling(view: DimensionView) -> list[str]:

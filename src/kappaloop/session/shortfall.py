@@ -1,32 +1,41 @@
 """How many more labels would do. Every message that gives that figure takes it from here.
 
-It reads the holdout's gold labels and calibration as last measured, and no other verdict.
+It reads the holdout's gold labels, and no verdict but those of calibration as last measured and of
+this judge's last look. Once there is such a look, the figures rest on it alone: calibration
+flatters a tuned judge.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from kappaloop.loop.causes import is_too_small
 from kappaloop.loop.coverage import among_kept
-from kappaloop.loop.gate import bar_of, to_pairs
+from kappaloop.loop.gate import bar_of, measure, to_pairs
 from kappaloop.loop.policy import FAIR_CHANCE, Policy
 from kappaloop.loop.rows import CALIBRATION, HOLDOUT, RESERVED, Row, count_groups, on
 from kappaloop.loop.scoring import chance_of_look
 from kappaloop.loop.wording import count
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.drawn_cost import drawn_cost, drawn_offer, with_drawn_offer
+from kappaloop.session.drawn_cost import drawn_cost, drawn_offer, is_cheaper, with_drawn_offer
+from kappaloop.session.last_look import last_look
 from kappaloop.session.next_split import as_dealt, is_unused, share_held_out
 from kappaloop.stats.pairs import Pairs
 from kappaloop.stats.power import (
+    chance_after_look,
     chance_to_pass,
     groups_needed,
     groups_to_be_sure,
     perfect_score_needs,
+    smallest,
 )
 from kappaloop.workspace.dimension import Setup
 
 _MOST_LABELS = 5_000
 """Beyond this, mending the judge is the cheaper way."""
+_GOAL = 0.8
+_NEAR = 0.02
+"""A chance this close to the goal is enough, since the split deals new items a little unevenly."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,14 @@ class Shortfall:
     """False where calibration is too close to the bar, and `items` only makes a pass possible."""
     absent: list[str]
     """Labels without which there is no κ."""
+    looked: Pairs | None = None
+    """What this judge's last look measured, where the figures rest on that."""
+    needed: int | None = None
+    """The groups that the holdout then needs in all."""
+    lost: bool = False
+    """The holdout has only the items of that look, on which the judge fails."""
+    promising: bool = True
+    """False where that look fell short of more than items."""
 
     @property
     def refuses(self) -> bool:
@@ -61,20 +78,31 @@ class Shortfall:
             return (
                 f"even a perfect score would fail on this holdout of {count(self.groups, 'group')}"
             )
-        return f"going by calibration, this look has a {self.chance or 0:.0%} chance of passing"
+        if self.lost:
+            return "this judge's last look shows that it would fail on this holdout"
+        basis = "calibration" if self.looked is None else "this judge's last look"
+        return f"going by {basis}, a look now has a {self.chance or 0:.0%} chance of passing"
 
 
-def shortfall(view: DimensionView, placed: Sequence[Row] | None = None) -> Shortfall:
+def shortfall(
+    view: DimensionView,
+    placed: Sequence[Row] | None = None,
+    policy: Policy | None = None,
+    goal: float = _GOAL,
+) -> Shortfall:
     """`placed` are the rows with their sides. Default: as the next step would deal them."""
-    policy = view.dimension.config
+    policy = policy or view.dimension.config
     placed = as_dealt(view) if placed is None else placed
     rows = [row._replace(verdict=row.gold) for row in placed if row.gold]
-    holdout = to_pairs(policy, on(RESERVED if view.standing.spent else HOLDOUT, rows))
+    held = on(RESERVED if view.standing.spent else HOLDOUT, rows)
+    holdout = to_pairs(policy, held)
     calibration, bar = last_calibration(view, policy), bar_of(policy)
     hopeless = not holdout.groups or perfect_score_needs(holdout, bar) > 0
+    if not hopeless and (looked := last_look(view, policy, held)):
+        return _after_look(view, policy, rows, looked, goal)
     tuned, chance = last_measured(view, policy), None
     if calibration is not None and not hopeless:
-        if policy.form.deferral:
+        if view.dimension.config.form.deferral:
             chance = round(chance_of_look(policy, tuned, holdout.groups), 3)
         else:
             chance = round(chance_to_pass(calibration, holdout, bar), 3)
@@ -83,19 +111,56 @@ def shortfall(view: DimensionView, placed: Sequence[Row] | None = None) -> Short
         target = groups_to_be_sure(holdout, to_pairs(policy, rows), bar)
     if calibration is not None:
         # Only the items that the judge keeps count toward κ.
-        kept = groups_needed(calibration, bar_of(among_kept(policy, tuned)))
+        kept = groups_needed(calibration, bar_of(among_kept(policy, tuned)), goal)
         likely = kept and math.ceil(kept * len(tuned) / len(calibration.gold))
         above_bar = likely is not None and (hopeless or likely > holdout.groups or not _low(chance))
         if hopeless and (likely or 0) > _MOST_LABELS:
             likely, above_bar = None, False
         target = max(target, likely or 0)
-    share, items = share_held_out(view), None
-    if share and (hopeless or above_bar):
-        size = len(rows) / count_groups(rows) if rows else 1
-        items = math.ceil(max(target - holdout.groups, 0) * size / share - 1e-9)
+    items = _to_add(view, rows, target - holdout.groups) if hopeless or above_bar else None
     present = {row.gold for row in rows}
     absent = [label for label in policy.labels if label not in present] * (len(present) == 1)
     return Shortfall(holdout.groups, hopeless, chance, items, above_bar, absent)
+
+
+def _after_look(
+    view: DimensionView, policy: Policy, rows: Sequence[Row], looked: Sequence[Row], goal: float
+) -> Shortfall:
+    """One forecast gives both the chance of a look now and the size that reaches the goal."""
+    held, found = on(HOLDOUT, rows), measure(policy, looked, HOLDOUT)
+    pairs, bar = to_pairs(policy, looked), bar_of(among_kept(policy, looked))
+    groups, before = count_groups(held), count_groups(looked)
+
+    def chance_at(size: int) -> float:
+        # Only the items that the judge keeps count toward κ.
+        return chance_after_look(pairs, (size - before) * pairs.groups / before, bar)
+
+    same = len(held) == len(looked)
+    chance = float(found.passed) if same else round(chance_at(groups), 3)
+    promising = found.passed or is_too_small(found, policy.gate.threshold)
+    needed: int | None = groups
+    if chance < goal - _NEAR:
+        needed = smallest(lambda size: chance_at(size) >= goal, groups + 1) if promising else None
+    return Shortfall(
+        groups,
+        hopeless=False,
+        chance=chance,
+        items=None if needed is None else _to_add(view, rows, needed - groups),
+        above_bar=needed is not None,
+        absent=[],
+        looked=pairs,
+        needed=needed,
+        lost=same and not found.passed,
+        promising=promising,
+    )
+
+
+def _to_add(view: DimensionView, rows: Sequence[Row], groups: int) -> int | None:
+    """The items that bring the holdout so many more groups."""
+    if not (share := share_held_out(view)):
+        return None
+    size = len(rows) / count_groups(rows) if rows else 1
+    return math.ceil(max(groups, 0) * size / share - 1e-9)
 
 
 def ways_on(view: DimensionView, short: Shortfall) -> str:
@@ -103,6 +168,8 @@ def ways_on(view: DimensionView, short: Shortfall) -> str:
     name, ways = view.name, []
     if short.items is None and short.hopeless:
         return f"To test the judge, take {drawn_offer(view, drawn_cost(view))}"
+    if short.looked is not None and not short.worth_labelling:
+        return _without_labels(view, short)
     if short.worth_labelling:
         kinds = f", some of them {' and '.join(map(repr, short.absent))}" * bool(short.absent)
         ways.append(f"Add {count(short.items or 0, 'more labelled item')} to gold{kinds}.")
@@ -122,6 +189,19 @@ def ways_on(view: DimensionView, short: Shortfall) -> str:
             "calibration, which cannot be undone."
         )
     return " ".join(ways)
+
+
+def _without_labels(view: DimensionView, short: Shortfall) -> str:
+    if not short.promising:
+        return "More labels would not help."
+    return with_drawn_offer(view, "Improve the judge: a larger holdout would cost too much.", None)
+
+
+def is_drawn_first(view: DimensionView, short: Shortfall) -> bool:
+    """Whether a drawn look is the cheaper way on from a look that was too small."""
+    if short.looked is None or not short.promising:
+        return False
+    return is_cheaper(drawn_cost(view), short.items if short.worth_labelling else None)
 
 
 def or_drawn(view: DimensionView, renewal: str) -> str:

@@ -13,7 +13,7 @@ from kappaloop.diagnosis.expert import causes_of, expert_notes
 from kappaloop.diagnosis.failed_sample import explain
 from kappaloop.errors import InputError, Refused
 from kappaloop.loop.answers import DEFERRED
-from kappaloop.loop.causes import DISMISSED, FOR_PROGRAM, SAMPLE_SIZE, Review
+from kappaloop.loop.causes import DISMISSED, FOR_PROGRAM, SAMPLE_SIZE, Review, is_too_small
 from kappaloop.loop.expert import with_expert
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.rows import CALIBRATION
@@ -217,10 +217,7 @@ def _evident_causes(view: DimensionView) -> list[str]:
     last = view.objects.get(Measurement, view.standing.measurement)
     if last.raters_failed:
         return ["rubric"]
-    failed = {condition.key for condition in last.conditions if not condition.passed}
-    threshold = view.dimension.config.gate.threshold
-    reached = last.side != "sample" and last.kappa is not None and last.kappa >= threshold
-    return [SAMPLE_SIZE] if reached and failed & {"groups", "lower_bound"} else []
+    return [SAMPLE_SIZE] * is_too_small(last, view.dimension.config.gate.threshold)
 
 
 def _accept_demotion(step: Step) -> None:

@@ -13,6 +13,7 @@ from kappaloop.loop.policy import FAILED_LOOKS, FAIR_CHANCE
 from kappaloop.loop.rows import HOLDOUT, Row, as_stored, on
 from kappaloop.loop.states import Outcome
 from kappaloop.loop.waivers import still_apply
+from kappaloop.loop.wording import count
 from kappaloop.record.events import Confirmed
 from kappaloop.session import borrowing
 from kappaloop.session.certificate import certify
@@ -20,11 +21,14 @@ from kappaloop.session.dealt import dealt_if_edited
 from kappaloop.session.drawn import open_look
 from kappaloop.session.hints import how_to_improve
 from kappaloop.session.holdout import place, retire, spend, spent_refusal
+from kappaloop.session.judging import recall
 from kappaloop.session.raters import check_raters, log_raters_failed
 from kappaloop.session.shortfall import shortfall, ways_on
 from kappaloop.session.step import Step
 from kappaloop.session.swaps import baseline, void
 from kappaloop.session.versions import notice, take_snapshot
+from kappaloop.steps.calibrate import recalibrate
+from kappaloop.steps.fix import draw_instead, may_draw
 from kappaloop.steps.look_counting import resume
 from kappaloop.steps.look_opening import PoolRequest, open_on_pool
 from kappaloop.steps.results import StepFindings
@@ -35,7 +39,10 @@ def confirm(
 ) -> None:
     if notice(step):
         return
-    step.require("confirm")
+    if not (pool and may_draw(step)):
+        step.require("confirm")
+    elif not (step.options.dry_run or _ready_to_draw(step)):
+        return
     config, rows = step.dimension.config, step.rows()
     raters = check_raters(step, rows, HOLDOUT)
     if not raters.passed:
@@ -60,16 +67,11 @@ def confirm(
     taken = {entry.hash for entry in step.lineage}
     own = (k for k in past.looks if k.entry in taken or not are_rivals(k.dimension, step.name))
     earlier = next((k for k in own if k.in_trail and k.mark.basis == basis), None)
-    chance = None if earlier else _require_chance(step, [*rows, *extra], anyway)
+    chance = None if earlier else _require_chance(step, [*rows, *extra], past, anyway)
     gold, extra = borrowing.judged_with(step, rows, borrowed)
     rows = [*gold, *extra]
     holdout = on(HOLDOUT, rows)
-    judges = step.dimension.setup.scopes(step.standing)
-    if answers_rewritten(past, judges, holdout):
-        raise Refused(
-            "this judge failed a look, and its verdicts on the same items have changed since. "
-            "Restore them or, if another prompt or model gave them, change the config to say so."
-        )
+    _require_same_answers(step, holdout, past)
     dealt = dealt_if_edited(step, gold)
     found = measure(config, rows, HOLDOUT, dealt=dealt)
     if earlier and found.passed != (earlier.mark.result == "passed"):
@@ -86,7 +88,7 @@ def confirm(
         evidence = evidence.model_copy(update={"rows": step.objects.put_rows(rows)})
     result: Outcome = "passed" if found.passed else "failed"
     if not earlier:
-        stored = step.objects.put_rows(holdout)
+        stored, judges = step.objects.put_rows(holdout), step.dimension.setup.scopes(step.standing)
         step.mark = Mark.model_validate(
             {"result": result, "rows": stored, "judges": judges, "basis": basis}
         )
@@ -113,6 +115,13 @@ def confirm(
     step.log("confirm", result, summary, details, measurement=found, evidence=evidence)
 
 
+def _ready_to_draw(step: Step) -> bool:
+    """Take the table's steps from fix to holdout-confirm. They are recorded only with the look."""
+    draw_instead(step)
+    recalibrate(step)
+    return step.machine.allows("confirm")
+
+
 def _drawn(step: Step, pool: PoolRequest | None, anyway: bool) -> None:
     if look := open_look(step.standing):
         if pool:
@@ -134,12 +143,23 @@ def _basis(step: Step, rows: Sequence[Row]) -> str:
     return fingerprint([setup.parts(), standing.swaps, standing.weights, stored, *fitted])
 
 
-def _require_chance(step: Step, rows: Sequence[Row], anyway: bool) -> float | None:
-    """The chance of passing, from calibration. A look that is all but lost is refused."""
+def _require_same_answers(step: Step, holdout: Sequence[Row], past: History) -> None:
+    if answers_rewritten(past, step.dimension.setup.scopes(step.standing), holdout):
+        raise Refused(
+            "this judge failed a look, and its verdicts on the same items have changed since. "
+            "Restore them or, if another prompt or model gave them, change the config to say so."
+        )
+
+
+def _require_chance(step: Step, rows: Sequence[Row], past: History, anyway: bool) -> float | None:
+    """The chance of passing, from what is on record. A look that is all but lost is refused."""
     short = shortfall(step, rows)
     more = borrowing.offer(step, rows) if short.refuses else ""
     if short.hopeless:
         raise Refused(f"{short.problem}. {more}{ways_on(step, short)}")
+    if short.lost:
+        _require_same_answers(step, recall(step, on(HOLDOUT, rows)), past)
+        raise Refused(f"{short.problem}. {more}{ways_on(step, short)} {how_to_improve(step.name)}")
     if short.chance is not None:
         step.findings.append(StepFindings(chance=short.chance))
     if short.refuses and not anyway:
@@ -168,7 +188,10 @@ def _count_failure(step: Step, holdout: Sequence[Row], past: History) -> None:
         spend(step, reason, looked)
         step.notes.append("The holdout is now spent. New items are reserved for the next one.")
     else:
-        step.notes.append(f"{failed} of the {FAILED_LOOKS} failed looks that spend a holdout.")
+        step.notes.append(
+            f"After {count(FAILED_LOOKS - failed, 'more failed look')}, this holdout is spent: it "
+            "cannot be used again."
+        )
 
 
 def _summary(found: Measurement, past: History, earlier: Look | None) -> str:

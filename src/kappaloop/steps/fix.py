@@ -1,13 +1,15 @@
 """`fix`: record one change, and why it was made."""
 
 from kappaloop.errors import InputError, Refused
-from kappaloop.loop.changes import PROMPT_PARTS, require_one, variables
+from kappaloop.loop.changes import PROMPT_PARTS, may_draw_instead, require_one, variables
+from kappaloop.loop.drawn.opening import is_drawable
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.states import State
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.events import Dealt, Fixed
 from kappaloop.session.cautions import WHY, recorded_past
 from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.drawn import pool_command
 from kappaloop.session.history import pending_rules, tried
 from kappaloop.session.holdout import place
 from kappaloop.session.step import Step, not_due
@@ -39,6 +41,11 @@ def fix(step: Step, why: str, *, several: bool = False) -> None:
     # The rule on verdict files guards a failed look. An edit that voids a pass just costs a look.
     looked = placement.past.taken > 0 and not certified_or_measured
     rubric_cause, sections = "rubric" in step.standing.causes, edited_sections(step)
+    if may_draw(step) and not changes.new_items and is_drawable(step.dimension.config):
+        raise Refused(
+            "nothing has changed since the last version. Add labelled items or change the judge, "
+            f"then run it again. A drawn look needs no fix: `{pool_command(step)}`."
+        )
     found = variables(changes, sections, rubric_cause=rubric_cause, looked=looked)
     if not several:
         require_one(found)
@@ -72,6 +79,27 @@ def fix(step: Step, why: str, *, several: bool = False) -> None:
         log_change(step, summary, details, why=why)
     else:
         step.log("fix", "recorded", summary, details, why=why)
+
+
+def may_draw(view: DimensionView) -> bool:
+    """Whether `confirm --pool` can go on from the state fix, with no edit."""
+    last = view.standing.measurement
+    if view.standing.state != State.FIX or last is None:
+        return False
+    return may_draw_instead(view.standing, view.objects.get(Measurement, last), view.changes())
+
+
+def draw_instead(step: Step) -> None:
+    """The fix that `confirm --pool` records. Its one variable is the kind of look."""
+    changed = change_details(step, step.changes())
+    take_snapshot(step, place(step, step.rows(), assign=False).rows)
+    step.log(
+        "fix",
+        "recorded",
+        f"changed to a drawn look; the judge is still {step.standing.version}",
+        Fixed(**changed.model_dump(), variables=["look"]),
+        why="The holdout was too small.",
+    )
 
 
 def _accept_spending(step: Step, why: str) -> None:

@@ -15,7 +15,7 @@ from kappaloop.session.results import Findings, LookCost, Result, Status
 
 class StepFindings(Findings):
     chance: float | None = None
-    """Of passing the look, going by calibration."""
+    """Of passing the look, going by calibration or by this judge's last look."""
     drawn_look: LookCost | None = later_field()
     variables: list[str] = []
     diff: Diff | None = None
