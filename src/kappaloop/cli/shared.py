@@ -118,7 +118,7 @@ def finish_status(
         )
     finally:
         if not result.dimensions:
-            typer.echo("No dimension has been certified yet, so each only records.", err=True)
+            typer.echo("No dimension has been certified yet, so none blocks anything.", err=True)
         for name, status in result.dimensions.items():
             if status.error:
                 print_error(f"{name}: {status.error}")

@@ -12,6 +12,7 @@ from kappaloop.loop.model import Model
 from kappaloop.loop.rows import CALIBRATION, Row, on
 from kappaloop.loop.scoring import chance_of_look, look_size
 from kappaloop.loop.states import State
+from kappaloop.loop.wording import chance_text
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.workspace.dimension import Dimension
 
@@ -36,9 +37,9 @@ class Offer(Model):
     def sentence(self) -> str:
         return (
             f"Deferring could let this judge pass. On the {self.coverage:.0%} of items that it is "
-            f"surest of, its κ is {self.kappa:.2f}, with a {self.chance:.0%} chance at the look; "
-            f"people would take the rest. Add `min_coverage = {self.min_coverage:g}` under [gate] "
-            f"in {self.config}."
+            f"surest of, its κ is {self.kappa:.2f}, with a {chance_text(self.chance)} chance at "
+            f"the look; people would take the rest. Add `min_coverage = {self.min_coverage:g}` "
+            f"under [gate] in {self.config}."
         )
 
 

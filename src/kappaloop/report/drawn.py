@@ -1,9 +1,9 @@
 """A drawn look in words, for the terminal and the report."""
 
 from kappaloop.loop.drawn.model import PoolSummary
-from kappaloop.loop.wording import chance_text, count
+from kappaloop.loop.wording import count
 from kappaloop.report.page import Page
-from kappaloop.session.results import LookCost, LookStatus
+from kappaloop.session.results import LookStatus
 
 
 def pool_text(pool: PoolSummary) -> str:
@@ -11,13 +11,6 @@ def pool_text(pool: PoolSummary) -> str:
     return (
         f"{pool.path} ({pool.fingerprint[:12]}), {count(pool.size, 'item')}; verdicts on "
         f"{pool.judged:,} of them: {shares}"
-    )
-
-
-def cost_text(cost: LookCost) -> str:
-    return (
-        f"Going by calibration, a drawn look takes about {count(cost.likely, 'label')} (4 in 5 end "
-        f"within {cost.at_most:,}), and has a {chance_text(cost.chance)} chance of passing."
     )
 
 

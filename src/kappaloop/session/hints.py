@@ -193,7 +193,11 @@ def _first(view: DimensionView) -> tuple[str, str]:
         )
         return advice, command
     if files := empty_verdict_files(view, GOLD):
-        return f"Put the judge's verdicts in {listing(files)} (id,label).", command
+        advice = (
+            f"Put the judge's verdicts in {listing(files)} (id,label), or connect a model or a "
+            f"program under [judge] in configs/{name}.toml."
+        )
+        return advice, command
     # Once calibration is measured, the choice of another share is gone.
     tied = any(row.gold is None for row in rows)  # The raters then fail, which comes first.
     if config.gate.holdout_share and not tied and (found := _short_of(view)):
