@@ -1,5 +1,6 @@
 """`plan` and advice offer a drawn look, and `judge` and the report speak of its pool."""
 
+import re
 import shlex
 
 import pytest
@@ -26,6 +27,9 @@ def test_advice_names_the_cheaper_way_first(fresh, wrong, drawn_first):
     text = fresh.run("confirm", code=2).text
     assert (text.index("drawn look") < text.index("more labelled item")) == drawn_first
     assert "is likely to need" in text
+    more = re.search(r"[Aa]dd (\d+) more", text)[1]
+    way = "confirm quality --pool" if drawn_first else f"sample POOL quality --size {more}"
+    assert way in fresh.json("status")["next"]
 
 
 @slow
@@ -81,3 +85,17 @@ def test_the_report_draws_the_evidence_of_counted_labels_alone(opened):
     assert "20 items labelled and 30 waiting" in page
     assert "secret-pool" not in page
     assert "Drawn look in" in opened.run("audit", "report", "--format", "markdown").out
+
+
+def test_a_drawn_look_that_would_be_refused_is_not_advised(fresh):
+    fresh.calibrated(11, gate__holdout_share=0)
+    assert fresh.json("status")["next"] == "kappaloop attribute quality --show"
+    assert "too close to the bar" in fresh.run(*fresh.pool(2000), code=2).text
+
+
+def test_plan_says_how_to_start_with_a_drawn_look(fresh):
+    command = ("plan", "quality", "--kappa", 0.8, "--prevalence", 0.5)
+    assert "set `holdout_share = 0`" in fresh.run(*command, code=0).text
+    fresh.set("gate.holdout_share", 0)
+    text = fresh.run(*command, code=0).text
+    assert text.startswith("quality: take a drawn look") and "To go that way" not in text

@@ -1,14 +1,14 @@
 """An open look on the labelling page, in sheets and through `import`."""
 
+import subprocess
+import sys
+import threading
+
 import openpyxl
 import pytest
 from browser import chromium, page  # noqa: F401
 from label_server import Client, Servers
 from workbench import other, read_csv, write_csv
-
-from kappaloop.labelling.actions import Sent
-from kappaloop.labelling.look_session import rater_queues, session_for
-from kappaloop.web.server import Server
 
 # ruff: noqa: F811
 
@@ -128,18 +128,25 @@ def decide(bench, ids):
     write_csv(bench.root / bench.folder / "adjudicated.csv", rows)
 
 
-@pytest.fixture
-def label_until(monkeypatch):
-    """Run `label`, with `work` in place of serving. Returns all that it printed."""
+def label_until(bench, work, *arguments, stop_at=None):
+    """All that `label` prints, with `work` done once it serves. Without `stop_at`, it must end."""
+    command = [sys.executable, "-m", "kappaloop", "-C", bench.root, "label", *arguments]
+    output, text = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}, ""
+    with subprocess.Popen([*command, "--port", "0"], encoding="utf-8", **output) as process:
+        (deadline := threading.Timer(120, process.kill)).start()
+        for line in process.stdout:
+            text += line
+            if work and "http://" in line:
+                work = work()
+            if stop_at and stop_at in words(text):
+                stop_at = process.terminate()
+    deadline.cancel()
+    assert process.returncode == 0, text
+    return words(text)
 
-    def run(bench, work, *arguments):
-        monkeypatch.setattr(Server, "run", lambda server: work(server._session))
-        return words(bench.run("label", *arguments, "--port", 0, code=0).text)
 
-    return run
-
-
-def test_a_challengers_look_ends_with_its_own_kappa_and_next_step(ready, label_until):
+@slow
+def test_a_challengers_look_ends_with_its_own_kappa_and_next_step(ready):
     ready.run("init", "quality@new", "--model", "another", code=0)
     right = {row["id"]: row["label"] for row in read_csv(ready.labels)}
     verdicts = [{"id": id_, "label": label} for id_, label in right.items()]
@@ -150,7 +157,7 @@ def test_a_challengers_look_ends_with_its_own_kappa_and_next_step(ready, label_u
     ids = [item["id"] for item in ready.items(folder)]
     rows = [{"id": i, "dimension": "quality", "rater": "a", "label": ready.truth[i]} for i in ids]
 
-    def work(_):
+    def work():
         write_csv(ready.root / folder / "labels.csv", rows)
 
     text = label_until(ready, work, "quality@new", "--rater", "a")
@@ -158,7 +165,8 @@ def test_a_challengers_look_ends_with_its_own_kappa_and_next_step(ready, label_u
     assert text.rpartition("next: ")[2].count("promote quality@new") == 1
 
 
-def test_an_adjudicator_alone_draws_nothing_and_hears_when_raters_are_needed(opened, label_until):
+@slow
+def test_an_adjudicator_alone_draws_nothing_and_hears_when_raters_are_needed(opened):
     ids = opened.drawn()
     opened.label(wrong=ids[5::9])
     tie(opened, ids[2:5])
@@ -166,12 +174,11 @@ def test_an_adjudicator_alone_draws_nothing_and_hears_when_raters_are_needed(ope
         opened.run("confirm").text
     )
 
-    def work(session):
+    def work():
         assert opened.drawn() == ids
         decide(opened, ids[2:5])
-        session.keep_up()
 
-    text = label_until(opened, work, "--adjudicator", "lead")
+    text = label_until(opened, work, "--adjudicator", "lead", stop_at="needs raters now")
     assert "tied on 3 items. The count waits for lead to decide." in text
     assert "needs raters now" in text and "label quality --rater a b --adjudicator lead`" in text
     assert f"The look drew {len(opened.drawn()) - 50} more items." in text
@@ -185,21 +192,17 @@ def test_sheets_say_what_was_drawn_and_promise_no_page(opened):
     assert "tied on 2 items" in notes and "`kappaloop label quality --adjudicator NAME`" in notes
 
 
-def test_a_share_keeps_its_size_whoever_takes_the_next_item(opened):
-    def shares():
-        session = session_for(opened.root, [], ["a", "b"])
-        return session, [len(session.open[name]) for name in "ab"]
-
-    session, first = shares()
-    queues = rater_queues(session)
-    screen = queues["a"].show(Sent())
+def test_a_share_keeps_its_size_whoever_takes_the_next_item(opened, serve):
+    server = serve("--rater", "a", "b")
+    first, rater = [own["to_label"] for own in server.people], Rater(server, "a", opened)
     for _ in range(6):
-        sent = Sent(item=screen.card.item, dimension="quality", label="yes")
-        screen = queues["a"].answer(sent)
-        assert screen.done + screen.left == first[0]
-    assert queues["b"].show(Sent()).left == first[1]
+        screen = rater.answer().json
+        assert screen["done"] + screen["left"] == first[0]
+    assert Rater(server, "b", opened).post("show").json["left"] == first[1]
+    server.kill(), server.wait()
     sheets = opened.run("label", "--rater", "a", "b", "--export", "--json").json["people"]
-    assert [own["to_label"] for own in sheets] == shares()[1] == [first[0] - 6, first[1]]
+    again = [own["to_label"] for own in serve("--rater", "a", "b").people]
+    assert [own["to_label"] for own in sheets] == again == [first[0] - 6, first[1]]
 
 
 def test_a_program_judge_is_not_said_to_keep_its_prompt_elsewhere(ready):

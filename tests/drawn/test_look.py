@@ -243,7 +243,8 @@ def test_challengers_share_the_count_even_while_their_looks_are_open(opened):
     assert (sheets["folder"], sheets["people"][0]["to_label"]) == (rival.folder, 50)
     labels = [{"id": id_, "rater": "a", "label": rival.truth[id_]} for id_ in rival.drawn()]
     write_csv(opened.root / "returned.csv", labels)
-    opened.run("import", opened.root / "returned.csv", code=0)
+    imported = opened.run("import", opened.root / "returned.csv", "--json", code=0).json
+    assert imported["next"] == "kappaloop confirm quality@rival"
     assert rival.json("confirm", rival.name, code=0)["state"] == "frozen"
     opened.run("confirm", "quality", "--abandon", code=0)
     opened.run("promote", rival.name, "--why", "it has passed", code=0)

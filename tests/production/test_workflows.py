@@ -87,7 +87,7 @@ def test_a_lost_certificate_counts_under_any_name(frozen):
     assert list(frozen.run("check", "--once-certified", "--json", code=0).json["dimensions"]) == [
         "quality"
     ]
-    assert "only records" in frozen.run("run", "tone", "--once-certified", code=0).err
+    assert "none blocks" in frozen.run("run", "tone", "--once-certified", code=0).err
     frozen.edit_prompt()
     frozen.run("fix", "--why", "A clearer rule.", code=0)
     frozen.run("check", "--once-certified", code=1)

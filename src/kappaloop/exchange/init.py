@@ -99,10 +99,10 @@ def _first_steps(name: str, labels: Sequence[str]) -> list[str]:
         return csv_text(cells, []).strip()
 
     return [
-        f"Put {size} or more items in gold/{ITEMS}, one a line: "
-        '{"id": "1", "input": "…", "output": "…"}',
-        f"Have two raters label them, with every label in use, in gold/{LABELS}: "
-        f"{row('1', name, 'rater-a', labels[-1])}",
+        f"Put {size} or more items in gold/{ITEMS} (`kappaloop plan` says how many, and "
+        '`kappaloop sample` draws them), one a line: {"id": "1", "input": "…", "output": "…"}',
+        "Have two raters label them, with every label in use, on the page of `kappaloop label` or "
+        f"in gold/{LABELS}: {row('1', name, 'rater-a', labels[-1])}",
         f"Put the judge's verdict on each in {template.verdicts_path(name)}: "
         f"{row('1', labels[-1], 'because …')}",
         f"Write the rubric in {template.prompt_path(name)}. In configs/{name}.toml, name the model "
@@ -121,7 +121,7 @@ def _ci_steps(root: Path, kept: Sequence[str]) -> list[str]:
         "not on PyPI: `gh variable set KAPPALOOP_SOURCE`.",
         "For a live judge, add its provider's key as a repository secret. For posts to a chat, add "
         "the secret KAPPALOOP_WEBHOOK_URL.",
-        "Commit the workflows with configs/, gold/ and state/.",
+        "Commit the workflows with configs/, gold/, state/ and any images that items name.",
     ]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from shlex import quote
 
 import numpy as np
+from pydantic import Field
 
 from kappaloop.labelling.designs import (
     ByVerdict,
@@ -66,6 +67,8 @@ class Plan(Model):
     """Whether `kappa` was measured, and not assumed."""
     looked: bool = later_field(False)
     """Whether it is that of this judge's last look, and not calibration's."""
+    drawn_only: bool = Field(False, exclude=True)
+    """Nothing new is held out, or a drawn look is open."""
     mix: dict[str, float]
     threshold: float
     chance: float
@@ -170,8 +173,9 @@ def _from_workspace(view: DimensionView, assumed: Assumed) -> Plan:
             "The numbers of labels include those that it defers."
         )
     if not policy.gate.holdout_share or open_look(standing):
-        return found.model_copy(update={"next": hint(view, thorough=False)[1]})
-    if short and is_drawn_first(view, short) and (view.due == "confirm" or may_draw(view)):
+        return found.model_copy(update={"next": hint(view, thorough=False)[1], "drawn_only": True})
+    due = view.due == "confirm" or may_draw(view)
+    if short and short.refuses and due and is_drawn_first(view, short):
         return found.model_copy(update={"next": pool_command(view)})
     if have.unlabelled and found.options and found.options[0].missing.items:
         found.notes.extend(before_labelling(view))

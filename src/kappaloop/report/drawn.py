@@ -17,7 +17,7 @@ def pool_text(pool: PoolSummary) -> str:
 def look_text(look: LookStatus) -> str:
     if look.status != "open":
         ending = "abandoned" if look.abandoned else look.status
-        return f"{ending} after {count(look.labelled, 'label')}"
+        return f"{ending} after {count(look.labelled, 'item')}"
     unlabelled = look.waiting - look.ties
     done = look.drawn - unlabelled
     parts = [
@@ -28,8 +28,8 @@ def look_text(look: LookStatus) -> str:
         parts.append(f"{count(look.ties, 'tie')} hold{'s' * (look.ties == 1)} up the count")
     elif done > look.labelled:
         parts.append("an earlier item without a label holds up the count")
-    if (more := look.likely_total - done) > 0:
-        parts.append(f"about {more:,} more {'is' if more == 1 else 'are'} likely")
+    if look.likely_total > done:
+        parts.append(f"it is likely to take about {look.likely_total:,} in all")
     elif not look.waiting:
         parts.append("they are yet to be counted")
     return "; ".join(parts)

@@ -80,7 +80,7 @@ def _is_drawn_cheaper(plan: "Plan") -> bool:
         return False
     if not plan.options:
         return plan.looked
-    if "--pool" in plan.next:  # It is the step that is advised.
+    if plan.drawn_only or "--pool" in plan.next:  # It is the step that is advised.
         return True
     tuning = max(CALIBRATION_GROUPS - (plan.have.gold - plan.have.holdout if plan.have else 0), 0)
     return plan.drawn.at_most + tuning < plan.options[0].missing.items
@@ -110,6 +110,11 @@ def _evidence(page: Page, plan: "Plan") -> None:
         page.say(f"Gold has {have.gold:,} labelled, {have.holdout:,} for the holdout.{now}")
     if drawn_first := _is_drawn_cheaper(plan):
         _drawn(page, plan)
+        if plan.have and not (plan.have.holdout or plan.drawn_only):
+            page.say(
+                "To go that way, set `holdout_share = 0` under [gate] now. Then label only the "
+                "items that you will tune the judge on."
+            )
     if plan.options:
         page.gap()
         rows = [["items drawn", "holdout", "gold", "to label", "of which"]]

@@ -85,7 +85,9 @@ def render_measurement(page: Page, found: Measurement) -> None:
         page.say(coverage_text(found), hang=2)
     if humans := found.humans:
         name = "Cohen's κ" if humans.coefficient == "kappa" else "Krippendorff's α"
-        page.say(f"raters: {name} {figure(humans.value)} on {count(humans.n, 'shared item')}")
+        shared = count(humans.n, "shared item")
+        both = ", counting calibration" * (found.side == "holdout")
+        page.say(f"raters: {name} {figure(humans.value)} on {shared}{both}")
     else:
         page.say("raters: one, so their own agreement is unknown")
     if found.confusion is not None:

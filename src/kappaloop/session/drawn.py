@@ -141,7 +141,11 @@ def look_hint(view: DimensionView, look: DrawnLook) -> tuple[str, str]:
             f"For the items in {look.folder}/items.jsonl, {by_file}.",
             f"kappaloop confirm {name}",
         )
-    return f"Label the items that wait, or {by_file}.", f"kappaloop label {name} --rater NAME"
+    advice = (
+        f"Label the items that wait, or {by_file}. One rater is enough; with several, add "
+        "`--adjudicator NAME`."
+    )
+    return advice, f"kappaloop label {name} --rater NAME"
 
 
 def is_handed_out(view: DimensionView, look: DrawnLook) -> bool:

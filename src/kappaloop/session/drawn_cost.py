@@ -5,6 +5,7 @@ from kappaloop.loop.drawn.earlier import earlier_looks
 from kappaloop.loop.drawn.opening import expected_look, is_drawable, terms_of
 from kappaloop.loop.policy import FAIR_CHANCE
 from kappaloop.loop.rows import CALIBRATION, on
+from kappaloop.loop.wording import chance_text
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.drawn import pool_command
 from kappaloop.session.results import LookCost
@@ -34,14 +35,17 @@ def drawn_cost(view: DimensionView) -> LookCost | None:
 
 
 def drawn_offer(view: DimensionView, cost: LookCost | None) -> str:
-    takes = f", which is likely to need {cost.likely:,} of them labelled" if cost else ""
+    takes = ""
+    if cost:
+        chance = chance_text(cost.chance)
+        takes = f", which is likely to need {cost.likely:,} of them labelled, for a {chance} chance"
     return f"a drawn look on production's items{takes}: `{pool_command(view)}`."
 
 
 def with_drawn_offer(view: DimensionView, other_way: str, labels: int | None) -> str:
     """Advice to label so many items, with a drawn look beside it. The cheaper comes first."""
     cost = drawn_cost(view)
-    if not is_drawable(view.dimension.config) or (cost and cost.chance < FAIR_CHANCE):
+    if not is_drawable(view.dimension.config) or is_unlikely(cost):
         return other_way
     offer = drawn_offer(view, cost)
     if is_cheaper(cost, labels):
@@ -49,6 +53,11 @@ def with_drawn_offer(view: DimensionView, other_way: str, labels: int | None) ->
     return f"{other_way} Or take {offer}"
 
 
+def is_unlikely(cost: LookCost | None) -> bool:
+    """Whether `confirm --pool` would refuse the look for its chance."""
+    return cost is not None and cost.chance < FAIR_CHANCE
+
+
 def is_cheaper(cost: LookCost | None, labels: int | None) -> bool:
     """Whether a drawn look has a fair chance, and beats labelling so many items for gold."""
-    return bool(cost and cost.chance >= FAIR_CHANCE and (labels is None or cost.at_most < labels))
+    return bool(cost and not is_unlikely(cost) and (labels is None or cost.at_most < labels))

@@ -95,8 +95,6 @@ def _instead_of_look(view: DimensionView) -> tuple[str, str] | None:
     if not (found := _short_of(view)):
         return None
     name, (short, advice) = view.name, found
-    if short.hopeless and not (short.groups and short.items):
-        return advice, pool_command(view)
     if session.shortfall.is_drawn_first(view, short):
         return advice, pool_command(view)
     if not short.worth_labelling:
@@ -270,5 +268,8 @@ def _monitoring(view: DimensionView, thorough: bool) -> tuple[str, str]:
         return f"By {view.standing.due}, judge the corpus again.", "kappaloop monitor"
     certificate = view.certificate
     size = (certificate and certificate.sample_size) or SAMPLE_ITEMS
-    advice = f"By {view.standing.due}, label {size} or more fresh items in gold/samples/SAMPLE/."
+    advice = (
+        f"By {view.standing.due}, label {size} or more fresh items in gold/samples/SAMPLE/: draw "
+        f"them with `kappaloop sample POOL --name SAMPLE --size {size}`."
+    )
     return advice, f"kappaloop monitor SAMPLE {view.name}"

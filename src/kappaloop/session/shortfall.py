@@ -17,7 +17,13 @@ from kappaloop.loop.rows import CALIBRATION, HOLDOUT, RESERVED, Row, count_group
 from kappaloop.loop.scoring import chance_of_look
 from kappaloop.loop.wording import count
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.drawn_cost import drawn_cost, drawn_offer, is_cheaper, with_drawn_offer
+from kappaloop.session.drawn_cost import (
+    drawn_cost,
+    drawn_offer,
+    is_cheaper,
+    is_unlikely,
+    with_drawn_offer,
+)
 from kappaloop.session.last_look import last_look
 from kappaloop.session.next_split import as_dealt, is_unused, share_held_out
 from kappaloop.stats.pairs import Pairs
@@ -167,7 +173,9 @@ def ways_on(view: DimensionView, short: Shortfall) -> str:
     """What the user can do about a look that would be refused."""
     name, ways = view.name, []
     if short.items is None and short.hopeless:
-        return f"To test the judge, take {drawn_offer(view, drawn_cost(view))}"
+        if is_unlikely(cost := drawn_cost(view)):
+            return "The judge is too close to the bar for a drawn look to be likely to pass."
+        return f"To test the judge, take {drawn_offer(view, cost)}"
     if short.looked is not None and not short.worth_labelling:
         return _without_labels(view, short)
     if short.worth_labelling:
@@ -198,8 +206,10 @@ def _without_labels(view: DimensionView, short: Shortfall) -> str:
 
 
 def is_drawn_first(view: DimensionView, short: Shortfall) -> bool:
-    """Whether a drawn look is the cheaper way on from a look that was too small."""
-    if short.looked is None or not short.promising:
+    """Whether a drawn look is the way on: where there is no holdout, or as the cheaper one."""
+    if short.hopeless and not (short.groups and short.items):
+        return not is_unlikely(drawn_cost(view))
+    if short.looked is not None and not short.promising:
         return False
     return is_cheaper(drawn_cost(view), short.items if short.worth_labelling else None)
 

@@ -40,6 +40,7 @@ from kappaloop.session.rivals import rival_trails
 from kappaloop.session.step import DryRun, Step
 from kappaloop.session.traffic import figures_of, slice_shares
 from kappaloop.stats.look_plan import LookPlan, Terms
+from kappaloop.stats.repeatability import ITEMS, REPEATS
 from kappaloop.stats.sequential import Forecast
 from kappaloop.steps.look_counting import hand_out, put_aside
 from kappaloop.steps.results import StepFindings
@@ -211,6 +212,11 @@ def _tell(step: Step, pool: PoolItems, earlier: int, alpha: float) -> None:
         step.notes.append(
             f"After {count(earlier, 'look')} that did not pass, this one is stricter, so it takes "
             f"more labels. Its chance of a false pass is only {alpha * 100:.2g}%."
+        )
+    if step.dimension.config.judge.needs_items:
+        step.notes.append(
+            f"If it passes, the judge is called up to {ITEMS * REPEATS} more times, to learn "
+            "how often it changes its own answers."
         )
     step.notes.append(
         "The look counts from now on: if you abandon it or change the judge, the next look needs "

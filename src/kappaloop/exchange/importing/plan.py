@@ -170,7 +170,7 @@ class Plan:
         for (id_, rater), label in ratings.items():
             by_item[id_][rater] = label
         ties = sum(Row(i, r, settled.get((i, ""))).gold is None for i, r in by_item.items())
-        if ties:
+        if ties and not folder.startswith(LOOKS):  # The look's own hint names its ties.
             self.edits.advice.append(
                 f"{name}: the raters are tied on {count(ties, 'item')}. If they agree well enough "
                 f"otherwise, decide each in {folder}/{ADJUDICATED}, or with "

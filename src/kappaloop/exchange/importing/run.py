@@ -1,6 +1,6 @@
 """Write what an import planned, whole or not at all, and record it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
@@ -18,6 +18,7 @@ from kappaloop.record.events import FilesImported
 from kappaloop.record.store import Record
 from kappaloop.session.as_drawn import put_labelled
 from kappaloop.session.dimension_view import DimensionView
+from kappaloop.session.drawn import open_looks
 from kappaloop.session.hints import hint
 from kappaloop.session.samples import departure, label_command
 from kappaloop.session.step import Step
@@ -27,6 +28,7 @@ from kappaloop.workspace.dimension import dimension_names
 from kappaloop.workspace.gold import GOLD, ITEMS, LABELS
 from kappaloop.workspace.items import stream_items
 from kappaloop.workspace.killed_import import JOURNAL, take_back_killed_import
+from kappaloop.workspace.look_folder import LOOKS
 
 
 class Import(Model):
@@ -75,6 +77,7 @@ def run_import(root: Path, request: Request) -> Import:
                 raise Refused(_warning(plan))
             workspace = _write(root, request, contents, added, list(batches))
             names = [*added, *(name for batch in batches.values() for name in batch.parts)]
+            names = _look_owners(workspace, batches) or names
             sentence, command = ("", edits.next) if edits.next else _next(workspace, names)
             advice += [sentence] if sentence and not advice else []
     return Import(
@@ -196,6 +199,14 @@ def _written(root: Path, contents: Mapping[str, bytes], first: str | None) -> It
             yield
     except KappaloopError as error:
         raise type(error)(f"{error} Nothing was imported.") from None
+
+
+def _look_owners(workspace: WorkspaceFiles, folders: Collection[str]) -> list[str]:
+    """The judges whose open looks are in these folders. One may be a challenger."""
+    if not any(folder.startswith(LOOKS) for folder in folders):
+        return []
+    every = (*workspace.names, *workspace.challengers)
+    return [view.name for view, look in open_looks(workspace, every) if look.folder in folders]
 
 
 def _next(workspace: WorkspaceFiles, names: list[str]) -> tuple[str, str]:
