@@ -54,7 +54,7 @@ for item in map(json.loads, sys.stdin):
     print(json.dumps({"id": item["id"], "label": said.get(item["id"], "yes")}))
 """
 LIVE = "openai:simulated-2026-01-01"
-_FINGERPRINT = re.compile(r"\b[0-9a-f]{8,64}\b")
+_FINGERPRINT_OR_TIME = re.compile(r'\b[0-9a-f]{8,64}\b|"seconds": [\d.e-]+')
 
 
 def be(bench, kind):
@@ -112,6 +112,11 @@ def twin(place, monkeypatch, kind, stage, *, errs):
     (bench.root / "out").mkdir()
     if stage == "relabelled":
         bench.flip(bench.labels, "i0041x", "i0043x")
+    if stage == "redeclared":
+        model = ["--model", f"{LIVE}-c"] * (kind != "panel")
+        bench.run("init", "quality@other", *model, code=0)
+        shutil.copy(bench.verdicts, bench.verdicts.with_stem("quality@other"))
+        bench.write_items([item | {"split": "calibration"} for item in bench.items()])
     bench.copy(place.with_suffix(".kept"))
     return bench
 
@@ -130,8 +135,8 @@ def files(bench):
     return {path: path.stat().st_mtime_ns for path in bench.root.rglob("*") if path.is_file()}
 
 
-def outcome(twin, place, monkeypatch, call):
-    """All that a user is shown, or None where unmeasured verdicts were put on record."""
+def outcome(twin, place, monkeypatch, call, reading):
+    """All that a user is shown, or None where a step of `reading` put the verdicts on record."""
     own = twin.at(twin.root.rename(place))
     monkeypatch.chdir(own.root)
     before, known = files(own), len(own.trail())
@@ -143,15 +148,17 @@ def outcome(twin, place, monkeypatch, call):
     else:
         shutil.rmtree(own.root)
         shutil.copytree(twin.root.with_suffix(".kept"), twin.root)
-    if any(entry["step"] in ("confirm", "monitor") for entry in new):
+    if any(entry["step"] in reading for entry in new):
         assert "--dry-run" not in call
         return None
-    return done.code, _FINGERPRINT.sub("#", "\n".join([done.out, done.err, *written]))
+    return done.code, _FINGERPRINT_OR_TIME.sub("#", "\n".join([done.out, done.err, *written]))
 
 
 def cases():
     yield "recorded", "untuned", [[]]
     yield pytest.param("recorded", "relabelled", [["--json"]], marks=pytest.mark.slow)
+    for kind in ("model", "panel"):
+        yield pytest.param(kind, "redeclared", [["--json"]], marks=pytest.mark.slow)
     for kind in ("recorded", "command", "model", "panel"):
         for stage in ("holdout", "sample"):
             yield pytest.param(kind, stage, [[], ["--json"]], marks=pytest.mark.slow)
@@ -171,9 +178,11 @@ def test_no_command_tells_how_unmeasured_verdicts_agree_with_gold(
     good = twin(tmp_path / "good", monkeypatch, kind, stage, errs=False)
     bad = twin(tmp_path / "bad", monkeypatch, kind, stage, errs=True)
     told, recorded = [], []
+    reading = {"confirm", "monitor", *["recalibrate"] * (stage == "redeclared")}
     for call in every_call():
         for form in forms:
-            found = [outcome(t, tmp_path / "here", monkeypatch, call + form) for t in (good, bad)]
+            here = tmp_path / "here"
+            found = [outcome(t, here, monkeypatch, call + form, reading) for t in (good, bad)]
             if found == [None, None]:
                 recorded.append(call[0])
                 break
@@ -181,9 +190,10 @@ def test_no_command_tells_how_unmeasured_verdicts_agree_with_gold(
                 told.append((call + form, *found))
     assert not told, f"{[own[0] for own in told]}\n{told[0][1][1]}\n{told[0][2][1]}"
     # The twins do differ: the steps that record a measurement pass one, and fail the other.
-    assert set(recorded) == {"run", "monitor" if stage == "sample" else "confirm"} or (
-        stage == "relabelled"
-    )
+    step = {"sample": "monitor", "redeclared": "recalibrate"}.get(stage, "confirm")
+    assert set(recorded) == {"run", step} or stage == "relabelled"
+    if stage == "redeclared":  # No holdout is left to pass.
+        return
     for own, code in ((good, 0), (bad, 1)):
         monkeypatch.chdir(own.root)
         own.run("run", code=code)

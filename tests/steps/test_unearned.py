@@ -460,3 +460,14 @@ def test_verify_works_out_waivers_and_fingerprints_again(bench, tmp_path):
         rewrite.edit_object(rewrite.entries[-1]["standing"]["certificate"], change)
         rewrite.save()
         assert told in forged.verify(code=1)["dimensions"]["quality"]["problem"]
+
+
+@pytest.mark.parametrize(
+    ("weights", "told"), [([[0, 0.05], [1, 0]], "cost less"), ([[0, 2], [2, 0]], "")]
+)
+def test_weights_that_excuse_one_kind_of_error_are_a_waiver(bench, weights, told):
+    bench.set("weights", weights)
+    bench.add(160)
+    found = waivers(bench.json("run", code=0))
+    assert told in found and bool(found) == bool(told)
+    bench.run("audit", "verify", code=0)

@@ -17,7 +17,7 @@ from kappaloop.loop.names import dimension_of
 from kappaloop.loop.ranking import Contender, Ranking, rank
 from kappaloop.loop.rows import CALIBRATION, Row, on
 from kappaloop.loop.states import State
-from kappaloop.session.holdout import place
+from kappaloop.session.holdout import place_as_recorded
 from kappaloop.session.judging import judged, require_fit_judge
 from kappaloop.session.raters import check_raters
 from kappaloop.session.results import Estimated, Usage
@@ -126,7 +126,7 @@ def _answer(step: Step) -> _Answered:
             f"compared. `kappaloop status {name}` says what is due."
         )
     require_fit_judge(step)
-    rows = place(step, rows, assign=False).rows
+    rows = place_as_recorded(step)
     if not on(CALIBRATION, rows):
         way = (
             "With holdout_share = 1, all of gold is held out."

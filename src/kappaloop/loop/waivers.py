@@ -31,7 +31,7 @@ TEXTS = {
     "overruled": "Adjudication overruled the raters' majority on {}.",
     "rounds": "The raters agreed in round {}, after {} that failed.",
     "loose": "Looser than the defaults: {}.",
-    "free_confusions": "Its `weights` let some wrong verdicts cost nothing.",
+    "cheap_confusions": "Its own table of `weights` makes some errors cost less than others.",
     "mix": "κ is {} at the declared `mix`, and {} at the holdout's own.",
     "no_identity": "Copies cannot be told among {}, since no field identifies them.",
     "own_weights": "The weights of {} were not written by `sample`.",
@@ -119,11 +119,11 @@ def of_policy(policy: Policy) -> list[Waiver]:
     )
     loose = loosenings(default, policy)
     matrix = [] if isinstance(policy.weights, str) else policy.weights
-    free = any(not cost for i, row in enumerate(matrix) for j, cost in enumerate(row) if i != j)
+    costs = {cost for i, row in enumerate(matrix) for j, cost in enumerate(row) if i != j}
     return [
         *waiver("loose", loose, listing(loose)),
         *waiver("rule", gate.rule != "interval", gate.rule),
-        *waiver("free_confusions", free),
+        *waiver("cheap_confusions", len(costs) > 1),
         *waiver("untuned", policy.untuned),
         *waiver("fixed_corpus", corpus, corpus),
     ]

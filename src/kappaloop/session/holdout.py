@@ -20,7 +20,7 @@ from kappaloop.loop.rows import (
 )
 from kappaloop.loop.standing import Spent
 from kappaloop.loop.states import CERTIFIED
-from kappaloop.loop.visibility import gives_away
+from kappaloop.loop.visibility import gives_away, is_held_out
 from kappaloop.loop.wording import count, listing
 from kappaloop.session.cautions import spending_edit
 from kappaloop.session.dimension_view import DimensionView
@@ -78,6 +78,20 @@ def place(step: Step, rows: Sequence[Row], *, assign: bool) -> Placement:
             "so stay in calibration."
         )
     return Placement(placed, past)
+
+
+def place_as_recorded(step: Step) -> list[Row]:
+    """For a command that shows calibration without putting a new split on record.
+
+    An edited `split` field opens no held-out item here, since the edit could be reverted unseen.
+    """
+    rows = [
+        row._replace(declared=None)
+        if row.declared == CALIBRATION and is_held_out(step.sides, row.id)
+        else row
+        for row in step.rows()
+    ]
+    return place(step, rows, assign=False).rows
 
 
 def require_calibration(view: DimensionView, rows: Sequence[Row]) -> None:

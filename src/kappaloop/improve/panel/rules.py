@@ -16,7 +16,7 @@ from kappaloop.record.entry import Entry
 from kappaloop.record.events import Ruled
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.history import RULE, pending_rules
-from kappaloop.session.holdout import place
+from kappaloop.session.holdout import place_as_recorded
 from kappaloop.session.step import Step
 from kappaloop.workspace.items import Item
 from kappaloop.workspace.prompt import Prompt
@@ -165,7 +165,7 @@ class Resolution:
         self._prompt = append_to_section(step.dimension.setup.prompt or "", "rubric", rule)
         self._rule = Prompt(self._prompt).sections["rubric"].rpartition("\n")[2]
         ruled = Step(step.workspace, step.name, dimension=step.dimension.with_prompt(self._prompt))
-        place(ruled, ruled.rows(), assign=False)  # Refuses a rule that quotes the holdout.
+        place_as_recorded(ruled)  # Refuses a rule that quotes the holdout.
         self._run = ruled.judge_run()
         texts = {id_: self._text(case) for id_, case in cases.items()}
         nearest = most_similar(f"{self._text(self._case)} {rule}", texts, SIMILAR)

@@ -14,7 +14,7 @@ from kappaloop.loop.visibility import visible
 from kappaloop.record.entry import Entry
 from kappaloop.record.events import Ruled
 from kappaloop.session.history import pending_rules, rules_in_force
-from kappaloop.session.holdout import place
+from kappaloop.session.holdout import place_as_recorded
 from kappaloop.session.judging import recall
 from kappaloop.session.step import Step
 from kappaloop.workspace.dimension import Dimension, Setup
@@ -47,7 +47,7 @@ class PanelVotes:
     def __init__(self, step: Step) -> None:
         self.step = step
         # Placing also refuses a prompt that quotes the holdout, before it is sent to anyone.
-        placed = on(CALIBRATION, place(step, step.rows(), assign=False).rows)
+        placed = on(CALIBRATION, place_as_recorded(step))
         erased = step.erased
         rows = [r for r in visible(step.sides, placed) if r.gold is not None and r.id not in erased]
         if not rows:

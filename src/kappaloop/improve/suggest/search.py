@@ -15,7 +15,7 @@ from kappaloop.loop.visibility import tunable
 from kappaloop.loop.wording import count, listing
 from kappaloop.session.hints import cannot_suggest
 from kappaloop.session.history import searches, tried
-from kappaloop.session.holdout import place
+from kappaloop.session.holdout import place_as_recorded
 from kappaloop.session.judging import recall
 from kappaloop.session.results import Estimated, Usage
 from kappaloop.session.step import DryRun, Step, not_due
@@ -72,7 +72,7 @@ def search(step: Step, model: JudgeConfig | None) -> Suggestion:
 
 def _open_rows(step: Step) -> list[Row]:
     """The measured calibration items that are kin to no item held out, by any dimension."""
-    placed = recall(step, place(step, step.rows(), assign=False).rows)
+    placed = recall(step, place_as_recorded(step))
     erased = step.erased
     return [
         row

@@ -10,7 +10,7 @@ from kappaloop.improve.suggest.candidates import Candidate
 from kappaloop.judges.budget import Budget
 from kappaloop.loop.rows import CALIBRATION, Row, on
 from kappaloop.session.dimension_view import with_verdicts
-from kappaloop.session.holdout import place
+from kappaloop.session.holdout import place_as_recorded
 from kappaloop.session.judging import adopt_judge, consult, recall
 from kappaloop.session.step import Step
 from kappaloop.workspace.dimension import Dimension
@@ -32,7 +32,7 @@ class Trial(Step):
         self.edit, self._old = edit, step.dimension
         adopt_judge(self)
         self.fingerprint = str(self.standing.judge)
-        unquoted = {row.id for row in on(CALIBRATION, place(self, self.rows(), assign=False).rows)}
+        unquoted = {row.id for row in on(CALIBRATION, place_as_recorded(self))}
         self._before = [row for row in compared if row.id in unquoted]
         self._after = recall(self, [row._replace(verdict=None) for row in self._before])
 
