@@ -10,17 +10,23 @@ if TYPE_CHECKING:
         budget,
         calls,
         collect,
+        command_judge,
         endpoint,
+        fitted_judge,
         image_header,
         images,
+        model_judge,
         models,
+        panel_judge,
         prices,
         program,
         progress_bar,
         providers,
+        recorded_judge,
         replies,
         request,
         truncation,
+        unsent_images,
     )
 else:
     __getattr__ = on_first_use(__name__)

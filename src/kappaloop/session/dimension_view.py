@@ -165,7 +165,7 @@ class DimensionView:
         """How the files differ from the last version that a step recorded."""
         if (snapshot := self.standing.snapshot) is None:
             return Changes([])
-        old, new = self.objects.get(Setup, snapshot.setup), self.dimension.setup
+        new, old = self.dimension.setup, self.objects.get(Setup, snapshot.setup)
         old_rows = self.objects.rows(snapshot.rows)
         found = compare(old.parts(), new.parts(), old_rows, self.rows(), filed=old.filed_with(new))
         if "split" not in found.names and holdout_opened(

@@ -3,7 +3,6 @@
 from collections import Counter
 
 from kappaloop import judges
-from kappaloop.judges.unsent_images import unsent_image
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.workspace.items import Item
 
@@ -11,7 +10,9 @@ from kappaloop.workspace.items import Item
 def image_sent_as_text(view: DimensionView) -> str | None:
     """Where a measured item or the prompt has an image that the model was never sent."""
     for source in view.judge.sources:
-        if source.models and (error := unsent_image(source.dimension, _measured(view))):
+        if not source.models:
+            continue
+        if error := judges.unsent_images.unsent_image(source.dimension, _measured(view)):
             return str(error)
     return None
 

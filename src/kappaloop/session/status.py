@@ -141,7 +141,7 @@ def gating(name: str, answer: Status) -> Status:
 
 def _with_items_told(view: DimensionView, answer: Status, without_items: bool) -> Status:
     """Say which items or images are absent, and what that did to the answer."""
-    lacking = absent(view)
+    lacking = absent(view) if without_items or answer.state == State.RECALIBRATE else ""
     update: dict[str, Any] = {}
     if without_items:
         update["items_checked"] = not lacking

@@ -32,6 +32,9 @@ class Image:
     digest: str
 
 
+Shown = dict[str, str | Image]
+
+
 class Setup(Stored):
     """All that a user writes to define a dimension, as it is kept with each version."""
 
@@ -169,7 +172,7 @@ class Dimension:
         setup = self.setup.model_copy(update={"prompt": prompt})
         return Dimension(self.root, self.name, setup, self._images)
 
-    def shown(self, item: Item) -> dict[str, str | Image]:
+    def shown(self, item: Item) -> Shown:
         """What judge and raters see of an item: its inputs, or every field if none is named."""
         if item.erased:
             return dict.fromkeys(self.inputs, ERASED)
@@ -180,26 +183,35 @@ class Dimension:
             )
         return {name: self._value(item, name) for name in self.inputs or item.fields}
 
+    def prints(self, item: Item) -> tuple[str, str, str]:
+        """Its `digest`, `content` and `identity`, from one reading of its inputs."""
+        if erased := item.erased:
+            own = erased.prints(self.name, self.inputs)
+            return own.item, own.content, own.identity
+        shown = self.shown(item)
+        return _digest(item, shown), self._content(shown), self._identity(item, shown)
+
     def content(self, item: Item) -> str:
         """A fingerprint of what the judge sees, equal for copies. Empty where inputs are
         unknown."""
-        if erased := item.erased:
-            return erased.prints(self.name, self.inputs).content
+        if item.erased:
+            return self.prints(item)[1]
+        return self._content(self.shown(item)) if self.inputs else ""
+
+    def _content(self, shown: Shown) -> str:
         if not self.inputs:
             return ""
-        shown = self.shown(item)
         return fingerprint({k: v if isinstance(v, str) else [v.digest] for k, v in shown.items()})
 
     def identifying(self, item: Item) -> list[str]:
         """The fields that tell an item from others: its inputs, or all but its slices and group."""
+        if self.inputs:
+            return self.inputs
         describing = {*self.config.slices, self.config.group}
-        return self.inputs or [name for name in item.fields if name not in describing]
+        return [name for name in item.fields if name not in describing]
 
-    def identity(self, item: Item) -> str:
+    def _identity(self, item: Item, shown: Shown) -> str:
         """Equal for copies, which `content` may tell apart. Empty where no field identifies it."""
-        if erased := item.erased:
-            return erased.prints(self.name, self.inputs).identity
-        shown = self.shown(item)
         return identity(
             {
                 name: own.digest if isinstance(own := shown[name], Image) else item.fields[name]
@@ -209,14 +221,15 @@ class Dimension:
 
     def copy_keys(self, item: Item) -> list[str]:
         """As its row would have them."""
-        return [key for key in (self.identity(item), self.content(item)) if key]
+        if item.erased:
+            _, content, same = self.prints(item)
+        else:
+            content, same = self._content(shown := self.shown(item)), self._identity(item, shown)
+        return [key for key in (same, content) if key]
 
     def digest(self, item: Item) -> str:
         """A fingerprint of all the item's fields, and of its images' bytes."""
-        if erased := item.erased:
-            return erased.prints(self.name, self.inputs).item
-        images = {k: v.digest for k, v in self.shown(item).items() if isinstance(v, Image)}
-        return fingerprint([item.fields, images])
+        return self.prints(item)[0] if item.erased else _digest(item, self.shown(item))
 
     def cache_key(self, item: Item) -> str:
         """What a verdict on this item depends on, apart from the judge."""
@@ -260,6 +273,11 @@ class Dimension:
         if path.stat().st_size > MAX_IMAGE_BYTES:
             raise item.error(f"the image is over {MAX_IMAGE_BYTES >> 20} MB. Scale it down.")
         return Image(path, hashlib.sha256(path.read_bytes()).hexdigest())
+
+
+def _digest(item: Item, shown: Shown) -> str:
+    images = {k: v.digest for k, v in shown.items() if isinstance(v, Image)}
+    return fingerprint([item.fields, images])
 
 
 def inside(root: Path, relative: str) -> Path | None:

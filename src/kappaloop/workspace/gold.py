@@ -185,6 +185,7 @@ def row_of(dimension: Dimension, item: Item, labels: Labels, sample: str) -> Row
     group, slices = group and fingerprint([config.group, group]), item.fields
     if erased := item.erased:
         group, slices = erased.groups.get(config.group or "", ""), erased.slices
+    digest, content, identity = dimension.prints(item)
     return Row(
         item.id,
         labels.ratings.get(item.id, {}),
@@ -194,9 +195,9 @@ def row_of(dimension: Dimension, item: Item, labels: Labels, sample: str) -> Row
         weight=item.weight,
         slices=tuple(spell(slices.get(name)) for name in config.slices),
         sample=sample,
-        item=dimension.digest(item),
-        content=dimension.content(item),
-        identity=dimension.identity(item),
+        item=digest,
+        content=content,
+        identity=identity,
         group=group,
     )
 
