@@ -30,6 +30,7 @@ def test_a_fresh_clone_gets_the_answer_and_all_its_evidence(monitored):
         status["certificate"]["fingerprints"]["judge"],
         "gold ↓ judge → no yes all no 49 1 50 yes 1 49 50 all 50 50 100",
         "refunds 40 4 0.80",
+        "Draw them with kappaloop sample POOL",
         "secret-0000x",
         "v1 → v2: the rubric",
         "10 fixed and 0 broken",

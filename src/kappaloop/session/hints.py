@@ -269,7 +269,7 @@ def _monitoring(view: DimensionView, thorough: bool) -> tuple[str, str]:
     certificate = view.certificate
     size = (certificate and certificate.sample_size) or SAMPLE_ITEMS
     advice = (
-        f"By {view.standing.due}, label {size} or more fresh items in gold/samples/SAMPLE/: draw "
+        f"By {view.standing.due}, label {size} or more fresh items in gold/samples/SAMPLE/. Draw "
         f"them with `kappaloop sample POOL --name SAMPLE --size {size}`."
     )
     return advice, f"kappaloop monitor SAMPLE {view.name}"

@@ -82,6 +82,7 @@ def _environment() -> Environment:
         "weighting": weighting,
         "line": lambda text, most=200: one_line(text, most),
         "label": _label,
+        "with_code": _with_code,
         "excerpt": _excerpt,
         "turns": lambda text: abridged(turns(text) or (), _TURNS),
         "sentence": lambda text: f"{text[:1].upper()}{text[1:]}.",
@@ -128,6 +129,11 @@ def _label(text: str) -> Markup:
     pieces = re.split("(?<=[_/])(?=[^\\W_])", printable(one_line(text)))
     whole = Markup("<wbr>").join(map(escape, pieces))
     return Markup(_DATE.sub(r'<span class="tight">\g<0></span>', str(whole)))
+
+
+def _with_code(text: str) -> Markup:
+    """Advice puts commands in backticks."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def _excerpt(text: str) -> str:
