@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from kappaloop.judges import kinds
+from kappaloop.judges import model_judge
 from kappaloop.judges.model_judge import ModelJudge
 from kappaloop.workspace.verdicts import Verdict
 
@@ -47,5 +47,5 @@ def fake_judge(monkeypatch):
 
             collector.run(work)
 
-    monkeypatch.setattr(kinds, "ModelJudge", FakeJudge)
+    monkeypatch.setattr(model_judge, "ModelJudge", FakeJudge)
     return fake

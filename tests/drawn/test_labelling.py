@@ -10,9 +10,9 @@ from browser import chromium, page  # noqa: F401
 from label_server import Client, Servers
 from workbench import other, read_csv, write_csv
 
-# ruff: noqa: F811
+pytestmark = pytest.mark.slow
 
-slow = pytest.mark.slow
+# ruff: noqa: F811
 
 
 @pytest.fixture
@@ -58,7 +58,6 @@ def test_the_page_draws_more_without_a_pause_and_ends_with_the_look(opened, serv
     assert opened.verified()
 
 
-@slow
 def test_two_raters_share_every_other_item_and_a_kill_loses_no_label(opened, serve):
     server = serve("--rater", "a", "b")
     raters = [Rater(server, name, opened) for name in "ab"]
@@ -78,7 +77,6 @@ def test_two_raters_share_every_other_item_and_a_kill_loses_no_label(opened, ser
     assert opened.json("check", code=0)["look"]["labelled"] == 50
 
 
-@slow
 def test_stopping_the_page_records_the_count(opened, serve):
     server = serve("--rater", "a")
     rater = Rater(server, "a", opened)
@@ -88,7 +86,6 @@ def test_stopping_the_page_records_the_count(opened, serve):
     assert opened.trail()[-1]["standing"]["look"]["labelled"] == 5
 
 
-@slow
 def test_sheets_go_out_and_come_back_to_the_look(opened):
     sheets = opened.run("label", "--rater", "a", "--export", "--json", code=0).json
     path = sheets["people"][0]["file"]
@@ -145,7 +142,6 @@ def label_until(bench, work, *arguments, stop_at=None):
     return words(text)
 
 
-@slow
 def test_a_challengers_look_ends_with_its_own_kappa_and_next_step(ready):
     ready.run("init", "quality@new", "--model", "another", code=0)
     right = {row["id"]: row["label"] for row in read_csv(ready.labels)}
@@ -165,7 +161,6 @@ def test_a_challengers_look_ends_with_its_own_kappa_and_next_step(ready):
     assert text.rpartition("next: ")[2].count("promote quality@new") == 1
 
 
-@slow
 def test_an_adjudicator_alone_draws_nothing_and_hears_when_raters_are_needed(opened):
     ids = opened.drawn()
     opened.label(wrong=ids[5::9])
@@ -213,7 +208,6 @@ def test_a_program_judge_is_not_said_to_keep_its_prompt_elsewhere(ready):
     assert "quality: its judge has no prompt, so give raters the rubric yourself." in notes
 
 
-@slow
 def test_every_open_page_says_when_its_server_has_gone_or_the_look_has_ended(opened, serve, page):
     opened.label(opened.drawn()[:49])
     server = serve("--rater", "a", "--adjudicator", "lead")

@@ -43,6 +43,7 @@ def test_the_number_of_labels_rests_on_the_look_and_gives_its_chance(missed):
     assert plan["have"]["chance"] == pytest.approx(0.8, abs=0.02)
 
 
+@pytest.mark.slow
 def test_a_few_more_items_buy_no_look_whatever_their_verdicts(missed):
     new = missed.add(10, split="holdout")
     assert "They are not enough" in missed.json("status")["advice"]

@@ -153,6 +153,7 @@ def test_a_dead_server(judge):
         fails("could not be reached", judged, items(20))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answered", [0, 10])
 def test_a_hung_server(server, judge, silence, answered):
     silence(1.5)

@@ -32,6 +32,7 @@ def try_judge(bench):
     return dry_run
 
 
+@pytest.mark.slow
 def test_families(bench, try_judge):
     def kin(model, generator):
         bench.set("generator", generator)

@@ -8,6 +8,8 @@ import pytest
 from loopback import verdict
 from workbench import Bench, other
 
+pytestmark = pytest.mark.slow
+
 
 def right(text):
     return "yes" if int(text[-5:-1]) % 2 else "no"
@@ -26,7 +28,7 @@ def noisy(rng, *rates):
 
 @pytest.mark.parametrize(
     ("runs", "least_kept", "least_lost"),
-    [(3, 3, 3), pytest.param(100, 99, 95, marks=pytest.mark.slow)],
+    [(3, 3, 3), (100, 99, 95)],
 )
 def test_a_swap_is_caught_and_noise_is_not(
     live, tmp_path, fake_judge, runs, least_kept, least_lost
@@ -51,7 +53,6 @@ def test_a_swap_is_caught_and_noise_is_not(
     assert kept >= least_kept and lost >= least_lost
 
 
-@pytest.mark.slow
 def test_a_noisy_server_keeps_its_certificate_until_it_flips_three_in_ten(live, server):
     rng = random.Random(0)
     live.set("judge.concurrency", 1)  # So that the throws fall on the same items every time.

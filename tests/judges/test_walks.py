@@ -12,6 +12,8 @@ from loopback import FAULTS, KEYS, flaky, verdict
 from PIL import Image
 from workbench import SHARED, Bench, needs_shared, read_csv
 
+pytestmark = pytest.mark.slow
+
 LLMBAR = SHARED / "data/llmbar"
 INPUTS = ("input", "output_1", "output_2")
 
@@ -49,7 +51,6 @@ def replay(root):
 
 
 @needs_shared
-@pytest.mark.slow
 def test_the_llmbar_walk(tmp_path, server, model, caplog):
     """OpenRouter's walk meets a fault on 30% of its calls."""
     caplog.set_level(logging.INFO)

@@ -12,6 +12,8 @@ from PIL import Image
 from selenium.webdriver import Keys
 from workbench import Bench, add_csv, other, read_csv, write_csv
 
+pytestmark = pytest.mark.slow
+
 # ruff: noqa: F811
 
 SCREEN = {"card", "note", "done", "left", "skipped", "spare", "can_undo"}
@@ -71,7 +73,6 @@ def rate(page, link, name, slips):
     return [(r.url, f"{r.headers}\n{body}") for r, body in bodies]
 
 
-@pytest.mark.slow
 def test_two_raters_and_an_adjudicator_take_a_pool_to_a_frozen_judge(bench, serve, page, tmp_path):
     pool = [
         {
@@ -200,7 +201,6 @@ def test_typing_and_double_clicks_run_no_second_command(bench, unlabelled, serve
     assert labels(bench) == [("no", "")]
 
 
-@pytest.mark.slow
 def test_a_note_outlives_a_skip_a_reload_and_going_back(bench, unlabelled, serve, page):
     unlabelled(2)
     first = enter(page, serve("--rater", "ann").links["ann"])
@@ -215,7 +215,6 @@ def test_a_note_outlives_a_skip_a_reload_and_going_back(bench, unlabelled, serve
     assert labels(bench) == [("yes", ""), ("no", "unsent")]
 
 
-@pytest.mark.slow
 def test_numbers_are_typed_in_full_on_any_keyboard(bench, unlabelled, serve, page):
     unlabelled(6)
     bench.set("labels", [str(n) for n in range(11)]), bench.set("positive", None)
@@ -231,7 +230,6 @@ def test_numbers_are_typed_in_full_on_any_keyboard(bench, unlabelled, serve, pag
     assert [label for label, _ in labels(bench)] == ["10", "1", "7", "2"]
 
 
-@pytest.mark.slow
 def test_a_hung_server_shows_progress_and_then_an_error(bench, unlabelled, serve, page):
     unlabelled(3)
     server = serve("--rater", "ann")
@@ -249,7 +247,6 @@ def test_a_hung_server_shows_progress_and_then_an_error(bench, unlabelled, serve
     assert labels(bench) == [("no", "")]
 
 
-@pytest.mark.slow
 def test_the_adjudicators_counts_reasons_and_flags(bench, serve, page):
     first, second = bench.add(2)
     bench.flip(bench.labels, first, rater="a")
@@ -286,7 +283,6 @@ def test_the_adjudicators_counts_reasons_and_flags(bench, serve, page):
     assert labels(bench, "adjudicated.csv") == []
 
 
-@pytest.mark.slow
 def test_random_keys_reloads_and_dropped_replies_lose_no_saved_answer(
     bench, unlabelled, serve, page
 ):
@@ -365,7 +361,6 @@ LAYOUT = """() => {
 }"""
 
 
-@pytest.mark.slow
 def test_each_page_is_readable_and_accessible(transcripts, serve, page):
     links = serve(
         "--rater", "a-rater-with-a-long-name", "--adjudicator", "lead", "--overlap", "all"
@@ -391,7 +386,6 @@ def test_each_page_is_readable_and_accessible(transcripts, serve, page):
     assert violations(page) == []
 
 
-@pytest.mark.slow
 def test_the_main_path_in_firefox(transcripts, serve, firefox):
     def settle():
         return firefox.execute_script(f"return ({SETTLED})()")

@@ -12,6 +12,8 @@ import pytest
 from filelock import FileLock
 from workbench import read_csv, write_csv
 
+pytestmark = pytest.mark.slow
+
 
 def stored(bench):
     return {(row["id"], row["rater"]): row["label"] for row in read_csv(bench.labels)}
@@ -43,7 +45,6 @@ def rate(name, link, saved, after=lambda: None):
         return
 
 
-@pytest.mark.slow
 def test_ten_raters_lose_no_label_when_the_server_is_killed(bench, unlabelled, serve):
     ids, saved, port, links = unlabelled(100), {}, 0, None
     names = [f"r{n}" for n in range(10)]
@@ -71,7 +72,6 @@ def test_ten_raters_lose_no_label_when_the_server_is_killed(bench, unlabelled, s
     assert not any(link.rpartition("/")[2].encode() in files for link in links.values())
 
 
-@pytest.mark.slow
 def test_two_servers_and_an_import_at_once_lose_nothing(bench, unlabelled, serve, tmp_path):
     ids, saved = unlabelled(30), {}
     rows = [{"id": i, "dimension": "quality", "rater": "cy", "label": "no"} for i in ids]

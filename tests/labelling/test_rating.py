@@ -18,6 +18,7 @@ def changes(bench, server):
     return [(c["id"], c["rater"], c["old"], c["new"]) for s in stored for c in s["data"]["changes"]]
 
 
+@pytest.mark.slow
 def test_every_item_is_labelled_and_the_shared_ones_come_early(bench, unlabelled, visit):
     ids = unlabelled(200)
     first, second = (rater.work() for rater in visit("ann", "bob"))

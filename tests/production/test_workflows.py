@@ -12,10 +12,13 @@ from workbench import Bench
 
 from kappaloop import Workspace
 
-pytestmark = pytest.mark.skipif(
-    os.name != "posix" or not (shutil.which("jq") or os.environ.get("CI")),
-    reason="the runner's stand-ins need bash and jq",
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        os.name != "posix" or not (shutil.which("jq") or os.environ.get("CI")),
+        reason="the runner's stand-ins need bash and jq",
+    ),
+]
 RUN, VERIFY, CHECK = "Take the steps that are due", "Verify the record", "May every judge gate?"
 
 
@@ -70,7 +73,6 @@ def test_a_month(tmp_path, diary):
     assert hub.run("check", "rubric").failed == [CHECK]
 
 
-@pytest.mark.slow
 def test_a_dimension_that_only_records_fails_no_job(tmp_path):
     hub, bench = start(tmp_path)
     tone = Bench(bench.root, "tone")
@@ -96,7 +98,6 @@ def test_a_lost_certificate_counts_under_any_name(frozen):
     assert "worth: calibrate" in frozen.run("check", "--once-certified", code=1).out
 
 
-@pytest.mark.slow
 def test_a_year(tmp_path, diary):
     diary.on("01-06")
     hub, bench = start(tmp_path, "evals/judges")
@@ -214,7 +215,6 @@ def test_a_year(tmp_path, diary):
     assert not any(id_[1:] in text for holdout, text in shown for id_ in holdout)
 
 
-@pytest.mark.slow
 def test_kappaloop_is_never_installed_by_name(tmp_path):
     hub, _ = start(tmp_path)
     for source in ("", "kappaloop", "kappaloop==0.1"):
@@ -226,7 +226,6 @@ def test_kappaloop_is_never_installed_by_name(tmp_path):
     assert (hub.home / "installs").read_text() == f"install --quiet -- {source}\n"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("workflow", "kind"), [("check", "vars"), ("monthly", "secrets")])
 def test_a_gateways_address_goes_with_its_key(tmp_path, workflow, kind):
     hub, bench = start(tmp_path)

@@ -14,7 +14,7 @@ import pytest
 
 from kappaloop import KappaloopError, Workspace
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")]
 ENGINES = ("sqlite", "postgresql")
 
 
@@ -44,7 +44,7 @@ def sound(checkout):
 
 @pytest.mark.parametrize(
     ("sql", "kills"),
-    [("sqlite", 8), *(pytest.param(own, 100, marks=pytest.mark.slow) for own in ENGINES)],
+    [(own, 100) for own in ENGINES],
     indirect=["sql"],
 )
 def test_kills_at_random_moments_leave_each_step_whole_or_absent(calibrated, sql, kills):
@@ -166,7 +166,6 @@ def test_eight_steps_at_once_are_all_recorded_and_no_reader_sees_one_half_done(c
     assert sound(certified) and sql.follows(certified)
 
 
-@pytest.mark.slow
 def test_eight_checkouts_start_on_one_new_server_at_once(calibrated, postgresql, tmp_path):
     copies = [calibrated.copy(tmp_path / f"copy-{n}") for n in range(8)]
     children = [start(Workspace(own.root).confirm) for own in copies]

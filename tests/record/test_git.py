@@ -3,6 +3,8 @@
 import pytest
 from records import Rewrite
 
+pytestmark = pytest.mark.slow
+
 
 def month(checkout, name, wrong=0, size=30):
     """Monitor a sample whose ids depend on its name, so that two branches' samples differ."""

@@ -6,6 +6,8 @@ import tomllib
 import pytest
 from browser import chromium, page  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 FIELDS = (
     *("no", "yes", "id", "rater", "model", "field", "slice", "note", "why", "actor", "judge"),
     *("waiver", "prompt", "text", "explanation"),
@@ -111,7 +113,6 @@ def test_a_dark_screen_still_prints_on_white_and_within_the_page(page, report): 
     assert page.evaluate(OVERFLOWING) == page.evaluate(CLIPPED) == []
 
 
-@pytest.mark.slow
 def test_long_labels_are_whole_on_a_phone_and_on_paper(page, eventful):  # noqa: F811
     labels = tomllib.loads(eventful.config.read_text())["labels"]
     eventful.run("audit", "report", code=0)

@@ -77,6 +77,7 @@ def test_the_offered_command_takes_a_good_judge_to_frozen_on_half_the_labels(ben
     assert f"--size {after['monthly']['items']} --name 2" in after["next"]
 
 
+@pytest.mark.slow
 def test_the_workspaces_plan_counts_what_is_there_and_ignores_the_holdouts_verdicts(bench):
     bench.add(100, 10, split="calibration")
     held = bench.add(60, split="holdout")

@@ -8,6 +8,8 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 from workbench import SHARED, Bench, needs_shared, read_csv, write_csv
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_majority_is_certified_and_monitored(recorded):
     found = recorded.json("run", code=0)
@@ -202,7 +204,6 @@ def test_a_panel_that_cannot_work_is_refused_with_the_cause(recorded, key, value
     assert not recorded.trail()
 
 
-@pytest.mark.slow
 @needs_shared
 def test_llmbar_weights_rescue_a_panel_that_its_majority_ruins(tmp_path):
     panel = Bench(tmp_path, "better")

@@ -21,6 +21,8 @@ from workbench import Bench, other
 
 from kappaloop import Workspace
 
+pytestmark = pytest.mark.slow
+
 RULE = 'Say no when a reply has the word "guarantee".'
 
 
@@ -85,7 +87,7 @@ def test_examples_need_no_model(due, server, quick):
     assert due.json("recalibrate", code=0)["measurement"]["n"] == 80 - 4
 
 
-@pytest.mark.parametrize(("runs", "most"), [(3, 0), pytest.param(10, 1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("runs", "most"), [(3, 0), (10, 1)])
 def test_random_errors_give_no_gain(tmp_path, server, quick, runs, most):
     """benchmarks/suggest_null.py has many more runs."""
     gains = []
@@ -99,7 +101,6 @@ def test_random_errors_give_no_gain(tmp_path, server, quick, runs, most):
     assert sum(gains) <= most
 
 
-@pytest.mark.slow
 def test_none_helped_writes_nothing_and_every_candidate_counts(due, server, quick):
     server.answer = drafting("Be careful.")
     assert "none helped, of 3 candidates" in due.run("suggest", code=0).out
