@@ -18,11 +18,6 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 _SLOWEST = {"state_machine", "twins", "installed", "swaps", "walks", "browser", "durability"}
 
 
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, since some tests mostly wait for a server or the disk."""
-    return (os.cpu_count() or 1) + 1
-
-
 def pytest_collection_modifyitems(items):
     """The long files start first, so that no core is left to finish one alone."""
     items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in _SLOWEST)

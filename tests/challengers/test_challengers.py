@@ -161,7 +161,7 @@ def test_a_failed_look_with_samples_counts_like_any_other(frozen, challenger):
     frozen.run("run", code=0)
     own = challenger("x").start().answer(wrong, "m1")
     own.run("calibrate", code=0)
-    assert "1 of the 3 failed looks" in own.run("confirm", "--samples", code=1).text
+    assert "After 2 more failed looks" in own.run("confirm", "--samples", code=1).text
     shown = own.run("attribute", "--show", "--all", code=0).text
     assert "60 calibration items" in shown and not any(id_ in shown for id_ in wrong)
     certificate = challenger("y").start(wrong=ids([1])).json("run", code=0)["certificate"]

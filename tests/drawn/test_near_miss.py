@@ -6,6 +6,8 @@ import shutil
 import pytest
 from drawn_bench import DrawnBench
 
+pytestmark = pytest.mark.slow
+
 POOL = "kappaloop confirm quality --pool FILE --verdicts VERDICTS"
 
 
@@ -43,7 +45,6 @@ def test_the_number_of_labels_rests_on_the_look_and_gives_its_chance(missed):
     assert plan["have"]["chance"] == pytest.approx(0.8, abs=0.02)
 
 
-@pytest.mark.slow
 def test_a_few_more_items_buy_no_look_whatever_their_verdicts(missed):
     new = missed.add(10, split="holdout")
     assert "They are not enough" in missed.json("status")["advice"]
@@ -78,7 +79,6 @@ def test_a_drawn_look_needs_no_edit_and_is_stricter(missed):
     assert (missed.draw["earlier"], missed.draw["alpha"]) == (1, 0.0125)
 
 
-@pytest.mark.slow
 def test_that_look_certifies_and_its_items_are_told_from_the_split(missed):
     missed.pool()
     command = missed.json("plan")["next"].replace("FILE", "pool.jsonl")

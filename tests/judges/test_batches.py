@@ -12,6 +12,8 @@ from workbench import cli
 
 from kappaloop.judges.batches import fill, queue
 
+pytestmark = pytest.mark.slow
+
 OPENAI, ANTHROPIC = "openai:gpt-4o-mini", "anthropic:claude-haiku-4-5"
 both = pytest.mark.parametrize("model", [OPENAI, ANTHROPIC])
 
@@ -99,7 +101,6 @@ def test_another_judges_batch_is_never_taken_for_a_lost_one(server, judge, batch
     assert len(batches.batches) == 1
 
 
-@pytest.mark.slow
 @both
 def test_a_kill_as_the_provider_takes_the_batch(judge, batches, model):
     judged = judge(model)
@@ -139,14 +140,12 @@ def test_a_batch_of_empty_replies_is_an_outage(server, judge, batches):
     assert (judge().saved(items(25)), left_behind(batches)) == (1, [])
 
 
-@pytest.mark.slow
 def test_a_small_queue_gets_smaller_batches(judge, batches):
     batches.queue_limit = 13
     assert judge().ask(items(30), batch=True, wait=True).labels == by_parity(30)
     assert batches.sizes[:3] == [25, 4, 12]
 
 
-@pytest.mark.slow
 def test_waiting_ends_when_batches_bring_nothing(judge, batches):
     batches.outcome = lambda call: "expired"
     with raises(UNFINISHED, "3 batches in a row"):

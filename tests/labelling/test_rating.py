@@ -4,6 +4,8 @@ from collections import Counter
 import pytest
 from workbench import Bench, read_csv, write_csv
 
+pytestmark = pytest.mark.slow
+
 
 def waiting(bench):
     """The changes of label that a server has yet to move to the trail."""
@@ -18,7 +20,6 @@ def changes(bench, server):
     return [(c["id"], c["rater"], c["old"], c["new"]) for s in stored for c in s["data"]["changes"]]
 
 
-@pytest.mark.slow
 def test_every_item_is_labelled_and_the_shared_ones_come_early(bench, unlabelled, visit):
     ids = unlabelled(200)
     first, second = (rater.work() for rater in visit("ann", "bob"))
@@ -36,7 +37,6 @@ def test_full_overlap_still_measures_the_raters_early(unlabelled, visit):
     assert len({*first} & {*second}) >= 20
 
 
-@pytest.mark.slow
 def test_copies_do_not_use_up_the_overlap(bench, unlabelled, visit):
     unlabelled(60)
     bench.write_items([{**i, "id": i["id"] + copy} for i in bench.items() for copy in "abcde"])

@@ -7,6 +7,8 @@ from collections import Counter
 import pytest
 from loopback import Loopback, verdict
 
+pytestmark = pytest.mark.slow
+
 URL = "KAPPALOOP_DATABASE_URL"
 
 
@@ -82,7 +84,6 @@ def test_a_verdict_is_paid_for_once(fresh, sql, tmp_path, monkeypatch):
         assert len(server.calls) == 40
 
 
-@pytest.mark.slow
 def test_a_connection_that_was_dropped_while_the_judge_ran(fresh, postgresql, monkeypatch):
     fresh.set("judge.verdicts", None)
     fresh.set("judge.model", "openai:gpt-4o-2024-08-06")

@@ -112,6 +112,7 @@ class Walk:
         return first
 
 
+@pytest.mark.slow
 @needs_shared
 def test_llmbar(kappaloop, tmp_path):
     walk = Walk(kappaloop, "llmbar", tmp_path)
@@ -121,6 +122,7 @@ def test_llmbar(kappaloop, tmp_path):
     walk.measure("monitor later/constraint", "degraded", 1)
 
 
+@pytest.mark.slow
 @needs_shared
 def test_xstest(kappaloop, tmp_path):
     walk = Walk(kappaloop, "xstest", tmp_path)

@@ -15,6 +15,8 @@ import pytest
 from hopeful import Hopeful
 from workbench import add_csv, read_csv, write_csv
 
+pytestmark = pytest.mark.slow
+
 CAUSES = {
     "delete": "left the holdout",
     "reweight": "weight",
@@ -169,7 +171,7 @@ class Walk:
             assert named, "\n".join([*self.log, *found["waivers"]])
 
 
-@pytest.mark.parametrize("seeds", [range(2), pytest.param(range(2, 14), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(2), range(2, 14)])
 def test_no_edit_lets_a_weak_judge_gate_unnoticed_and_next_is_never_refused(tmp_path, seeds):
     seen, done = Counter(), set()
     for seed in seeds:

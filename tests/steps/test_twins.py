@@ -16,6 +16,8 @@ from records import Checkout
 from release.surface import commands
 from workbench import add_csv, cli, other, read_csv, write_csv
 
+pytestmark = pytest.mark.slow
+
 SAMPLE = "gold/samples/m1"
 RECORDED = "gold/verdicts/quality.csv"
 ARGUMENTS = {
@@ -156,12 +158,12 @@ def outcome(twin, place, monkeypatch, call, reading):
 
 def cases():
     yield "recorded", "untuned", [[]]
-    yield pytest.param("recorded", "relabelled", [["--json"]], marks=pytest.mark.slow)
+    yield "recorded", "relabelled", [["--json"]]
     for kind in ("model", "panel"):
-        yield pytest.param(kind, "redeclared", [["--json"]], marks=pytest.mark.slow)
+        yield kind, "redeclared", [["--json"]]
     for kind in ("recorded", "command", "model", "panel"):
         for stage in ("holdout", "sample"):
-            yield pytest.param(kind, stage, [[], ["--json"]], marks=pytest.mark.slow)
+            yield kind, stage, [[], ["--json"]]
 
 
 @pytest.mark.parametrize(("kind", "stage", "forms"), list(cases()))
