@@ -90,6 +90,7 @@ def test_the_report_draws_the_evidence_of_counted_labels_alone(opened):
 def test_a_drawn_look_that_would_be_refused_is_not_advised(fresh):
     fresh.calibrated(11, gate__holdout_share=0)
     assert fresh.json("status")["next"] == "kappaloop attribute quality --show"
+    assert fresh.json("attribute", "--show")["next"].startswith("kappaloop fix quality")
     assert "too close to the bar" in fresh.run(*fresh.pool(2000), code=2).text
 
 

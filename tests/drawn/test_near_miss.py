@@ -69,6 +69,7 @@ def test_another_judge_is_forecast_from_calibration(missed):
 
 
 def test_a_drawn_look_needs_no_edit_and_is_stricter(missed):
+    assert missed.json("status")["next"] == POOL
     assert POOL in missed.run("fix", "--why", "Nothing.", code=2).err
     before = missed.trail()
     missed.run(*missed.pool(100), code=2)

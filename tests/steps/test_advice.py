@@ -38,6 +38,7 @@ def test_ties_come_first_unless_the_raters_fail(bench):
     ids = bench.add(120)
     bench.flip(bench.labels, ids[0], rater="b")
     assert bench.json("status")["next"] == "kappaloop label quality --adjudicator NAME"
+    assert "in gold/adjudicated.csv" in bench.json("status")["advice"]
     assert "`kappaloop label --adjudicator NAME`" in bench.run("calibrate", code=2).err
     assert "Put theirs" in bench.run("label", "--rater", "NAME", "--export", code=2).err
     bench.flip(bench.labels, *ids[1:60], rater="b")

@@ -202,7 +202,10 @@ def label(
     """Serve a blind labelling page, with one link for each person."""
     if export is not None and (adjudicator or review):
         flag = "--adjudicator" if adjudicator else "--review"
-        raise InputError(f"sheets are for raters. Leave out {flag}, or --export.")
+        raise InputError(
+            f"sheets are for raters. Leave out {flag}, or --export. Without the page, ties are "
+            "decided in adjudicated.csv, beside labels.csv."
+        )
     if queue is not None and (again or review):
         raise InputError("--again and --review are for gold. Leave them out, or --queue.")
     if review:

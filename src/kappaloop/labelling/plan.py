@@ -29,7 +29,7 @@ from kappaloop.loop.rows import CALIBRATION, HOLDOUT, RESERVED, count_groups, on
 from kappaloop.loop.states import CERTIFIED
 from kappaloop.loop.wording import count
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.drawn import open_look, pool_command
+from kappaloop.session.drawn import may_draw, open_look, pool_command
 from kappaloop.session.drawn_cost import drawn_cost
 from kappaloop.session.hints import hint
 from kappaloop.session.results import LookCost
@@ -46,7 +46,6 @@ from kappaloop.stats.agreement import Floats, kappa, rescale
 from kappaloop.stats.pairs import Pairs
 from kappaloop.stats.plan import typical_table
 from kappaloop.stats.power import MOST
-from kappaloop.steps.fix import may_draw
 from kappaloop.workspace.dimension import dimension_names
 from kappaloop.workspace.gold import GOLD, SAMPLES
 

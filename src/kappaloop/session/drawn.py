@@ -8,17 +8,20 @@ from typing import Any
 
 from kappaloop import loop
 from kappaloop.errors import BrokenRecord, InputError
+from kappaloop.loop.changes import may_draw_instead
 from kappaloop.loop.drawn.model import Draw, DrawnLook
+from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.model import fingerprint
 from kappaloop.loop.rows import CALIBRATION, Row
 from kappaloop.loop.standing import Standing
+from kappaloop.loop.states import State
 from kappaloop.loop.wording import count
 from kappaloop.record.objects import Objects
 from kappaloop.session.dimension_view import DimensionView
 from kappaloop.session.results import LookStatus
 from kappaloop.session.workspace_files import WorkspaceFiles
 from kappaloop.workspace.dimension import Setup
-from kappaloop.workspace.gold import GOLD
+from kappaloop.workspace.gold import ADJUDICATED, GOLD
 from kappaloop.workspace.items import Item
 from kappaloop.workspace.look_folder import UNDRAWN, LookFolder
 
@@ -123,9 +126,24 @@ def _progress(view: DimensionView, look: DrawnLook) -> tuple[int, int, int]:
     return max(min(waits, default=look.drawn), look.labelled), len(waits), len(tied)
 
 
+def may_draw(view: DimensionView) -> bool:
+    """Whether `confirm --pool` can go on from the state fix, with no edit."""
+    last = view.standing.measurement
+    if view.standing.state != State.FIX or last is None:
+        return False
+    return may_draw_instead(view.standing, view.objects.get(Measurement, last), view.changes())
+
+
 def pool_command(view: DimensionView) -> str:
     recorded = " --verdicts VERDICTS" * bool(view.judge.files(GOLD))
     return f"kappaloop confirm {quote(view.name)} --pool FILE{recorded}"
+
+
+def on_ties(ties: int, folder: str) -> str:
+    return (
+        f"The raters are tied on {count(ties, 'item')}. Have someone decide each, on the page or "
+        f"in {folder}/{ADJUDICATED} (id,dimension,label)."
+    )
 
 
 def look_hint(view: DimensionView, look: DrawnLook) -> tuple[str, str]:
@@ -133,8 +151,7 @@ def look_hint(view: DimensionView, look: DrawnLook) -> tuple[str, str]:
     if not (found.waiting and is_handed_out(view, look)):
         return "", f"kappaloop confirm {name}"
     if found.ties:
-        advice = f"The raters are tied on {count(found.ties, 'item')}. Have someone decide each."
-        return advice, f"kappaloop label {name} --adjudicator NAME"
+        return on_ties(found.ties, look.folder), f"kappaloop label {name} --adjudicator NAME"
     by_file = f"put their labels in {look.folder}/labels.csv and run `kappaloop confirm {name}`"
     if not view.dimension.inputs:
         return (

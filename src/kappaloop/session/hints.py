@@ -23,7 +23,7 @@ from kappaloop.session.cautions import (
     spending_edit,
 )
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.drawn import look_hint, open_look, pool_command
+from kappaloop.session.drawn import look_hint, may_draw, on_ties, open_look, pool_command
 from kappaloop.session.next_split import as_dealt
 from kappaloop.session.rounds import round_hint
 from kappaloop.session.samples import (
@@ -78,8 +78,20 @@ def _due(view: DimensionView, thorough: bool) -> tuple[str, str]:
             return instead
         case "fix":
             advice = with_offer(view, advice_on(view, next(iter(standing.causes), "")))
-            return advice, f'kappaloop fix {name} --why "{WHY}"'
+            return advice, pool_command(view) if _draws_next(view) else fix_command(name)
     return "Revert the change, or measure it." * bool(view.unnoticed), f"kappaloop {due} {name}"
+
+
+def fix_command(name: str) -> str:
+    return f'kappaloop fix {name} --why "{WHY}"'
+
+
+def _draws_next(view: DimensionView) -> bool:
+    """Whether, in the state fix, a drawn look is the cheapest way on."""
+    with suppress(KappaloopError):  # The step itself names what cannot be read.
+        if may_draw(view) and (short := session.shortfall.shortfall(view)).refuses:
+            return session.shortfall.is_drawn_first(view, short)
+    return False
 
 
 def _short_of(view: DimensionView) -> "tuple[session.shortfall.Shortfall, str] | None":
@@ -217,8 +229,7 @@ def _ties(view: DimensionView, folder: str) -> tuple[str, str] | None:
         if ties := sum(row.gold is None for row in rows):
             side = CALIBRATION if folder == GOLD else SAMPLE
             if loop.gate.measure_raters(view.dimension.config, rows, side).passed:
-                advice = f"The raters are tied on {count(ties, 'item')}. Have someone decide each."
-                return advice, label_command("adjudicator", folder, view.name)
+                return on_ties(ties, folder), label_command("adjudicator", folder, view.name)
     return None
 
 

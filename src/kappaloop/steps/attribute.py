@@ -24,7 +24,7 @@ from kappaloop.record.events import Attributed, Confirmed, Monitored, ReviewedCl
 from kappaloop.session.command import take_step
 from kappaloop.session.demotions import make_firm
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.hints import advice_on, with_offer
+from kappaloop.session.hints import advice_on, fix_command, with_offer
 from kappaloop.session.results import Advised, Result, with_findings
 from kappaloop.session.status import describe, inspect
 from kappaloop.session.step import Step, writing
@@ -130,7 +130,10 @@ def show(workspace: WorkspaceFiles, names: Sequence[str]) -> StepResult:
                 if causes := _with_expert(_UNSAID, found)[1] or recorded:
                     advice = _corrections(found) or _advice(view, causes[0], found.clusters)
                     advised.append(Advised(advice=advice))
-            statuses[name] = with_findings(StepStatus, describe(view), found, *advised)
+            status = describe(view)
+            if status.next == f"kappaloop attribute {name} --show":  # That is now done.
+                status = status.model_copy(update={"next": fix_command(name)})
+            statuses[name] = with_findings(StepStatus, status, found, *advised)
     return Result(dimensions=statuses)
 
 

@@ -18,7 +18,7 @@ from kappaloop.record.events import Confirmed
 from kappaloop.session import borrowing
 from kappaloop.session.certificate import certify
 from kappaloop.session.dealt import dealt_if_edited
-from kappaloop.session.drawn import open_look
+from kappaloop.session.drawn import may_draw, open_look
 from kappaloop.session.hints import how_to_improve
 from kappaloop.session.holdout import place, retire, spend, spent_refusal
 from kappaloop.session.judging import recall
@@ -28,7 +28,7 @@ from kappaloop.session.step import Step
 from kappaloop.session.swaps import baseline, void
 from kappaloop.session.versions import notice, take_snapshot
 from kappaloop.steps.calibrate import recalibrate
-from kappaloop.steps.fix import draw_instead, may_draw
+from kappaloop.steps.fix import draw_instead
 from kappaloop.steps.look_counting import resume
 from kappaloop.steps.look_opening import PoolRequest, open_on_pool
 from kappaloop.steps.results import StepFindings

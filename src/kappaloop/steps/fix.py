@@ -1,7 +1,7 @@
 """`fix`: record one change, and why it was made."""
 
 from kappaloop.errors import InputError, Refused
-from kappaloop.loop.changes import PROMPT_PARTS, may_draw_instead, require_one, variables
+from kappaloop.loop.changes import PROMPT_PARTS, require_one, variables
 from kappaloop.loop.drawn.opening import is_drawable
 from kappaloop.loop.measurement import Measurement
 from kappaloop.loop.states import State
@@ -9,7 +9,7 @@ from kappaloop.loop.wording import count, listing
 from kappaloop.record.events import Dealt, Fixed
 from kappaloop.session.cautions import WHY, recorded_past
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.drawn import pool_command
+from kappaloop.session.drawn import may_draw, pool_command
 from kappaloop.session.history import pending_rules, tried
 from kappaloop.session.holdout import place
 from kappaloop.session.step import Step, not_due
@@ -79,14 +79,6 @@ def fix(step: Step, why: str, *, several: bool = False) -> None:
         log_change(step, summary, details, why=why)
     else:
         step.log("fix", "recorded", summary, details, why=why)
-
-
-def may_draw(view: DimensionView) -> bool:
-    """Whether `confirm --pool` can go on from the state fix, with no edit."""
-    last = view.standing.measurement
-    if view.standing.state != State.FIX or last is None:
-        return False
-    return may_draw_instead(view.standing, view.objects.get(Measurement, last), view.changes())
 
 
 def draw_instead(step: Step) -> None:
