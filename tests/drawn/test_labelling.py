@@ -165,9 +165,7 @@ def test_an_adjudicator_alone_draws_nothing_and_hears_when_raters_are_needed(ope
     ids = opened.drawn()
     opened.label(wrong=ids[5::9])
     tie(opened, ids[2:5])
-    assert "open, with 50 items labelled; 3 ties hold up the count" in words(
-        opened.run("confirm").text
-    )
+    assert "open, with 50 items labelled; 3 ties hold up the count" in opened.run("confirm").text
 
     def work():
         assert opened.drawn() == ids

@@ -3,11 +3,11 @@
 import re
 
 import pytest
+from reports import source
 
 
 def report(bench):
-    bench.run("audit", "report", code=0)
-    return " ".join((bench.root / "kappaloop-report.html").read_text().split())
+    return " ".join(source(bench).split())
 
 
 def test_the_chart_marks_where_the_evidence_first_sufficed(passed):
@@ -19,7 +19,7 @@ def test_the_chart_marks_where_the_evidence_first_sufficed(passed):
 
 def test_a_forecast_never_reads_as_certain(fresh):
     fresh.calibrated(0)
-    assert "a 99% chance" in " ".join(fresh.run(*fresh.pool()).text.split())
+    assert "a 99% chance" in fresh.run(*fresh.pool()).text
     assert 'data-name="chance beforehand">99%' in report(fresh)
 
 

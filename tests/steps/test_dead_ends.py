@@ -32,7 +32,8 @@ def test_the_number_of_labels_is_one_figure_and_suffices(bench, seed):
     add_rare(bench, ["no"] * 14 + ["yes"] * 186)
     told = [bench.run("calibrate", code=0), bench.run("status"), bench.run("confirm", code=2)]
     (more,) = asked_for(" ".join(run.text for run in told))
-    assert "confirm quality --pool" in bench.json("status")["next"]  # It is the cheaper way.
+    cheaper = "kappaloop confirm quality --pool FILE --verdicts VERDICTS"
+    assert bench.json("status")["next"] == cheaper
     plan = bench.json("plan")
     assert {o["design"]: o["missing"]["items"] for o in plan["options"]}["random"] == more
     assert "Each month" not in bench.run("plan").text

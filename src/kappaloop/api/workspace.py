@@ -546,8 +546,7 @@ class Workspace:
         )
         request = labelling.sample.Request(size, name, seed, oversample, share, cover, top_up)
         with self._writing() as files:
-            drawn = labelling.sample.sample(files, dimensions, source, request)
-        return drawn.model_copy(update={"notes": [*source.notes, *drawn.notes]})
+            return labelling.sample.sample(files, dimensions, source, request)
 
     def label(
         self,

@@ -10,7 +10,7 @@ from kappaloop.diagnosis.disagreements import evidence
 from kappaloop.errors import InputError, Refused
 from kappaloop.files.cells import number, spell
 from kappaloop.files.writing import csv_text, write_atomic
-from kappaloop.loop.answers import kept
+from kappaloop.loop.answers import DEFERRED, kept
 from kappaloop.loop.model import Model
 from kappaloop.loop.rows import Row
 from kappaloop.loop.visibility import is_held_out, visible
@@ -133,8 +133,7 @@ def _measured(view: DimensionView, hidden: set[str], deferred: list[str]) -> lis
     sides = view.workspace.record.sides()
     stored = view.objects.rows(found.entry.evidence.rows)
     hidden.update(row.id for row in stored if is_held_out(sides, row.id))
-    decided = kept(found.rows)
-    deferred += {row.id for row in found.rows} - {row.id for row in decided}
+    deferred += [row.id for row in found.rows if row.verdict == DEFERRED]
     scale, version = Scale(found.config.labels), found.entry.standing.version or ""
     lines = [
         Line(
@@ -142,7 +141,7 @@ def _measured(view: DimensionView, hidden: set[str], deferred: list[str]) -> lis
             *(found.inputs.get(row.id, {}), version),
             _score(row.verdict, scale, found.config.passing),
         )
-        for row in decided
+        for row in kept(found.rows)
         if row.verdict is not None
     ]
     return lines or None

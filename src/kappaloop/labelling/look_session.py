@@ -97,7 +97,7 @@ class LookSession(LabellingSession):
         with self.turn():
             pass  # Catches up with the disk.
         with self._lock:
-            if self.ended.is_set():
+            if self.finished:
                 return False
             unready = {q.id for queue in self.queues if queue.is_here for q in queue.to_share()}
             try:
@@ -123,14 +123,14 @@ class LookSession(LabellingSession):
             self.tell(text)
 
     def _confirm(self, question: Question, confirmed: bool) -> None:
-        if self.ended.is_set():
+        if self.finished:
             raise Stale(FINISHED)
         answered = question in self.folder.decisions.answers or question not in self.overlapping
         if not confirmed and answered and question.id in self.look.counted:
             raise Costly(_COUNTED)
 
     def _tally(self) -> None:
-        drawn = () if self.ended.is_set() else self.look.drawn
+        drawn = () if self.finished else self.look.drawn
         questions = [Question(id_, self.names[0]) for id_ in drawn]
         settled = self.look.counted | {q.id for q in questions if not self.folder.asks(q)}
         labelled = self.folder.labels.answers

@@ -174,7 +174,7 @@ def _from_workspace(view: DimensionView, assumed: Assumed) -> Plan:
     if not policy.gate.holdout_share or open_look(standing):
         return found.model_copy(update={"next": hint(view, thorough=False)[1], "drawn_only": True})
     due = view.due == "confirm" or may_draw(view)
-    if short and short.refuses and due and is_drawn_first(view, short):
+    if short and due and is_drawn_first(view, short):
         return found.model_copy(update={"next": pool_command(view)})
     if have.unlabelled and found.options and found.options[0].missing.items:
         found.notes.extend(before_labelling(view))

@@ -96,6 +96,7 @@ def sample(workspace: WorkspaceFiles, names: Sequence[str], pool: Pool, request:
         strata=[_part(drawing, stratum, picks, weights) for stratum in sorted(drawing.sizes)],
         anchors=anchors,
         notes=[
+            *pool.notes,
             *notes,
             *(note for step in steps for note in (*step.notes, *before_labelling(step))),
         ],

@@ -13,6 +13,10 @@ from kappaloop.session.next_split import may_redraw
 WHY = "WHAT YOU CHANGED AND WHY"
 
 
+def fix_command(name: str) -> str:
+    return f'kappaloop fix {name} --why "{WHY}"'
+
+
 def recorded_past(view: DimensionView, *, database: bool = False) -> History:
     """The holdout's looks that the trails know and, if asked, those that the database does."""
     record = view.workspace.record
@@ -31,7 +35,7 @@ def spending_edit(name: str, past: History) -> tuple[str, str]:
         f"Going on would spend the holdout, which cannot be undone: {past.spent}. Revert the edit "
         "to keep the holdout, or accept the loss with `fix`."
     )
-    return warning, f'kappaloop fix {name} --why "{WHY}"'
+    return warning, fix_command(name)
 
 
 def before_edit(past: History) -> str:

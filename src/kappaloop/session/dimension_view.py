@@ -165,6 +165,7 @@ class DimensionView:
         """How the files differ from the last version that a step recorded."""
         if (snapshot := self.standing.snapshot) is None:
             return Changes([])
+        # Today's first: pydantic then reuses the config's schema for the stored one.
         new, old = self.dimension.setup, self.objects.get(Setup, snapshot.setup)
         old_rows = self.objects.rows(snapshot.rows)
         found = compare(old.parts(), new.parts(), old_rows, self.rows(), filed=old.filed_with(new))

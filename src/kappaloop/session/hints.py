@@ -15,9 +15,9 @@ from kappaloop.loop.rows import CALIBRATION, HOLDOUT, RESERVED, SAMPLE, count_gr
 from kappaloop.loop.wording import count, listing
 from kappaloop.session.as_drawn import filling
 from kappaloop.session.cautions import (
-    WHY,
     before_edit,
     before_look,
+    fix_command,
     idle_share,
     recorded_past,
     spending_edit,
@@ -82,15 +82,11 @@ def _due(view: DimensionView, thorough: bool) -> tuple[str, str]:
     return "Revert the change, or measure it." * bool(view.unnoticed), f"kappaloop {due} {name}"
 
 
-def fix_command(name: str) -> str:
-    return f'kappaloop fix {name} --why "{WHY}"'
-
-
 def _draws_next(view: DimensionView) -> bool:
     """Whether, in the state fix, a drawn look is the cheapest way on."""
     with suppress(KappaloopError):  # The step itself names what cannot be read.
-        if may_draw(view) and (short := session.shortfall.shortfall(view)).refuses:
-            return session.shortfall.is_drawn_first(view, short)
+        if may_draw(view):
+            return session.shortfall.is_drawn_first(view, session.shortfall.shortfall(view))
     return False
 
 

@@ -36,10 +36,12 @@ class PoolItems:
     rows: list[Row]
     left_out: int
     """The items that were passed over for them, as in use or kin to one that is."""
+    notes: list[str]
+    """The columns that were taken without being told."""
 
 
-def pool_items(dimension: Dimension, path: Path) -> Iterator[Item]:
-    with Pool(path, dimension.config.encoding).opened([dimension]) as read:
+def pool_items(dimension: Dimension, pool: Pool) -> Iterator[Item]:
+    with pool.opened([dimension]) as read:
         yield from (item for item, _ in read())
 
 
@@ -51,7 +53,8 @@ def read_pool(view: DimensionView, path: Path) -> PoolItems:
     lowest: list[tuple[int, str]] = []
     kept: dict[str, tuple[Item, Row]] = {}
     passed_over: list[tuple[int, bool]] = []
-    for item in pool_items(dimension, path):
+    pool = Pool(path, dimension.config.encoding)
+    for item in pool_items(dimension, pool):
         size, total = size + 1, total + _number(canonical([item.id, item.fields]), 16)
         if not inputs <= item.fields.keys():
             dimension.shown(item)  # Raises, naming the field.
@@ -85,7 +88,7 @@ def read_pool(view: DimensionView, path: Path) -> PoolItems:
     require_undepleted(path.name, sum(kin), len(chosen))
     items, rows = [item for item, _ in chosen], [row for _, row in chosen]
     _require_fields(dimension, path, items)
-    return PoolItems(path, fingerprint, size, items, rows, len(kin) + len(quoted))
+    return PoolItems(path, fingerprint, size, items, rows, len(kin) + len(quoted), pool.notes)
 
 
 def _number(text: str, size: int) -> int:

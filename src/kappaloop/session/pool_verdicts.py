@@ -14,8 +14,7 @@ from kappaloop.session.pool import PoolItems
 from kappaloop.session.rivals import rival_trails
 from kappaloop.session.step import Step
 from kappaloop.workspace.dimension import Setup
-from kappaloop.workspace.headings import item_headings, verdict_headings
-from kappaloop.workspace.pool import named_fields
+from kappaloop.workspace.headings import verdict_headings
 from kappaloop.workspace.verdicts import Verdict, read_verdicts
 
 _OUR_FINGERPRINT = re.compile(r"[0-9a-f]{32}")
@@ -37,8 +36,7 @@ def pool_run(step: Step, pool: PoolItems, given: Path | None, folder: str) -> Ju
     """`given` is one file or, for a panel with several recorded members, a folder of them."""
     files, filed = step.judge.files(folder), {}
     _require_given(step, pool, given, [PurePath(file.path).name for file in files])
-    encoding, fields = step.dimension.config.encoding, named_fields([step.dimension])
-    step.notes.extend(item_headings(pool.path, encoding, None, fields, option=False).notes)
+    step.notes.extend(pool.notes)
     for source, file in files:
         assert given
         path = given / PurePath(file).name if given.is_dir() else given

@@ -206,11 +206,11 @@ def _without_labels(view: DimensionView, short: Shortfall) -> str:
 
 
 def is_drawn_first(view: DimensionView, short: Shortfall) -> bool:
-    """Whether a drawn look is the way on: where there is no holdout, or as the cheaper one."""
+    """Whether a drawn look is the way on from a refused one: the only way, or the cheaper."""
+    if not (short.refuses and short.promising):
+        return False
     if short.hopeless and not (short.groups and short.items):
         return not is_unlikely(drawn_cost(view))
-    if short.looked is not None and not short.promising:
-        return False
     return is_cheaper(drawn_cost(view), short.items if short.worth_labelling else None)
 
 

@@ -21,10 +21,11 @@ from kappaloop.loop.standing import Snapshot
 from kappaloop.loop.states import State
 from kappaloop.loop.wording import count, listing
 from kappaloop.record.events import Attributed, Confirmed, Monitored, ReviewedCluster
+from kappaloop.session.cautions import fix_command
 from kappaloop.session.command import take_step
 from kappaloop.session.demotions import make_firm
 from kappaloop.session.dimension_view import DimensionView
-from kappaloop.session.hints import advice_on, fix_command, with_offer
+from kappaloop.session.hints import advice_on, with_offer
 from kappaloop.session.results import Advised, Result, with_findings
 from kappaloop.session.status import describe, inspect
 from kappaloop.session.step import Step, writing

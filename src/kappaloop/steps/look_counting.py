@@ -36,6 +36,7 @@ from kappaloop.session.versions import notice, take_snapshot
 from kappaloop.workspace.gold import ITEMS, Gold, Labels, row_of
 from kappaloop.workspace.items import Item
 from kappaloop.workspace.look_folder import UNDRAWN, LookFolder
+from kappaloop.workspace.pool import Pool
 from kappaloop.workspace.verdicts import Verdict
 
 
@@ -142,9 +143,10 @@ def _is_intact(step: Step, row: Row, item: Item) -> bool:
 def _from_pool(step: Step, tally: Tally, folder: LookFolder, given: Path | None) -> dict[str, Item]:
     path, there = given or step.workspace.root / tally.fixed.pool.path, folder.items()
     wanted = {row.id: row for row in tally.order if row.id not in there}
+    pool = Pool(path, step.dimension.config.encoding)
     found = {
         item.id: item
-        for item in (pool_items(step.dimension, path) if given or path.is_file() else ())
+        for item in (pool_items(step.dimension, pool) if given or path.is_file() else ())
         if item.id in wanted and _is_intact(step, wanted[item.id], item)
     }
     if len(found) < len(wanted):

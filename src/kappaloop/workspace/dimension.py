@@ -194,8 +194,8 @@ class Dimension:
     def content(self, item: Item) -> str:
         """A fingerprint of what the judge sees, equal for copies. Empty where inputs are
         unknown."""
-        if item.erased:
-            return self.prints(item)[1]
+        if erased := item.erased:
+            return erased.prints(self.name, self.inputs).content
         return self._content(self.shown(item)) if self.inputs else ""
 
     def _content(self, shown: Shown) -> str:
@@ -229,7 +229,9 @@ class Dimension:
 
     def digest(self, item: Item) -> str:
         """A fingerprint of all the item's fields, and of its images' bytes."""
-        return self.prints(item)[0] if item.erased else _digest(item, self.shown(item))
+        if erased := item.erased:
+            return erased.prints(self.name, self.inputs).item
+        return _digest(item, self.shown(item))
 
     def cache_key(self, item: Item) -> str:
         """What a verdict on this item depends on, apart from the judge."""

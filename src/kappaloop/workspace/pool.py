@@ -44,27 +44,20 @@ class Pool:
         """A way to read the pool from its start, with the first dimension's verdicts."""
         named = [*filter(None, [self.verdict_field]), *named_fields(dimensions)]
         spelling = {name.casefold(): name for name in named}
-        id_name = self._headings(named, dimensions[0])
+        own = item_headings(self.path, self.encoding, self.id, named, option=self.id_option)
+        self.notes[:] = own.notes
         if self.verdicts is None:
-            yield lambda: self._with_field(self._items(spelling, id_name))
+            yield lambda: self._with_field(self._items(spelling, own.id))
             return
         try:
             # With no name, SQLite keeps the table in a temporary file of its own.
             with closing(sqlite3.connect("")) as index:
                 self._index(index, self.verdicts, dimensions[0])
-                yield lambda: self._joined(self._items(spelling, id_name), index)
+                yield lambda: self._joined(self._items(spelling, own.id), index)
         except sqlite3.OperationalError as error:
             raise Unfinished(
                 f"{self.verdicts}: cannot be indexed: {error}. Make room for temporary files."
             ) from None
-
-    def _headings(self, fields: Sequence[str], dimension: Dimension) -> str | None:
-        """Check the columns of both files, and give the pool's column of ids."""
-        own = item_headings(self.path, self.encoding, self.id, fields, option=self.id_option)
-        self.notes[:] = own.notes
-        if self.verdicts:
-            self.notes.extend(self._verdict_headings(self.verdicts, dimension).notes)
-        return own.id
 
     def _verdict_headings(self, path: Path, dimension: Dimension) -> Headings:
         scored = bool(dimension.config.form.score)
@@ -110,6 +103,7 @@ class Pool:
         columns = ["id", "label", "dimension", *["score"] * scored]
         required = 1 if scored else 2
         headings = self._verdict_headings(path, dimension)
+        self.notes.extend(headings.notes)
         rows = headings.rows(path, columns[:required], columns[required:], self.encoding)
         index.execute("CREATE TABLE verdict (id TEXT, label TEXT, line INTEGER)")
         index.executemany(
